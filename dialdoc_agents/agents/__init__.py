@@ -1,0 +1,1 @@
+"""ParlAI adapters, also installed as `parlai.agents.dialdoc`."""

@@ -1,0 +1,8 @@
+"""`-m dialdoc/bert`: the extractor on a BERT encoder."""
+
+from dialdoc_agents.agents.extractor import ExtractorAgent
+from dialdoc_agents.grounding.settings import ExtractorSettings
+
+
+class BertAgent(ExtractorAgent):
+    defaults = ExtractorSettings(encoder="google-bert/bert-base-uncased")

@@ -1,0 +1,1 @@
+"""Back-translation, synonyms and whole-word masking."""

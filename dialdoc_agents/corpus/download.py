@@ -1,0 +1,64 @@
+"""Checked downloads, and the official Doc2Dial archive."""
+
+import hashlib
+import shutil
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+import requests
+from filelock import FileLock
+from tqdm import tqdm
+
+from dialdoc_agents.errors import DialdocError, require
+from dialdoc_agents.storage import remove_scratch, scratch_beside, writing, writing_folder
+
+
+def download(url: str, sha256: str, path: Path) -> None:
+    """`path` appears only once the whole file has arrived and matches its checksum."""
+    digest = hashlib.sha256()
+    try:
+        with requests.get(url, stream=True, timeout=30) as response, writing(path) as draft:
+            response.raise_for_status()
+            size = int(response.headers.get("Content-Length", 0)) or None
+            with draft.open("wb") as file, tqdm(desc=path.name, total=size, unit="B", unit_scale=True) as progress:
+                for chunk in response.iter_content(1 << 16):
+                    digest.update(chunk)
+                    progress.update(file.write(chunk))
+            require(digest.hexdigest() == sha256, f"{url} has SHA-256 {digest.hexdigest()}, but must have {sha256}.")
+    except requests.RequestException as error:
+        raise DialdocError(f"Can't download {url}: {error}") from error
+
+
+def fetch_doc2dial(urls: Sequence[str], sha256: str, folder: Path) -> Path:
+    """Unpack the archive's JSON files into `folder` from the first mirror that works, unless it is already there."""
+    if folder.is_dir():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if folder.is_dir():
+            return folder
+        remove_scratch(folder)
+        failures = []
+        for url in urls:
+            with scratch_beside(folder) as scratch:
+                try:
+                    download(url, sha256, scratch / "doc2dial.zip")
+                except DialdocError as error:
+                    failures.append(f"  {error}")
+                    continue
+                _unpack_json(scratch / "doc2dial.zip", folder)
+                return folder
+    raise DialdocError(
+        "\n".join(["Doc2Dial could not be downloaded:", *failures])
+        + f"\nGet {urls[0]} some other way, unzip it, and name its folder with --doc2dial-path."
+    )
+
+
+def _unpack_json(archive: Path, folder: Path) -> None:
+    with zipfile.ZipFile(archive) as zipped, writing_folder(folder) as draft:
+        for member in zipped.namelist():
+            name = PurePosixPath(member).name  # folders inside the archive are ignored
+            if name.startswith("doc2dial_") and name.endswith(".json"):
+                with zipped.open(member) as source, (draft / name).open("wb") as target:
+                    shutil.copyfileobj(source, target)

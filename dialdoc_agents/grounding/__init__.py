@@ -1,0 +1,1 @@
+"""Choosing the span that grounds the agent's next turn."""

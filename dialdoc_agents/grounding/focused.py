@@ -1,0 +1,93 @@
+"""The default reader: a shortlist picks one window, and the encoder scores the runs of units in it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from dialdoc_agents.corpus.dialogue import Example, Query
+from dialdoc_agents.errors import DialdocError
+from dialdoc_agents.grounding.candidates import Candidate, Ranking, distinct
+from dialdoc_agents.grounding.focus import Focus, FocusedWindow
+from dialdoc_agents.grounding.layout import Floats
+from dialdoc_agents.grounding.reader import Reader
+from dialdoc_agents.grounding.run_head import RunHead
+from dialdoc_agents.grounding.shortlist import Shortlist, fingerprint, soft_targets
+from dialdoc_agents.manifest import Manifest
+from dialdoc_agents.training import ranks
+from dialdoc_agents.training.batching import padded
+from dialdoc_agents.training.settings import TrainingSettings
+
+SHORTLIST_FILE = "shortlist.json"
+_ENOUGH_TO_REFIT = 2000  # with fewer training turns than this, a trained model's shortlist is better than a new one
+_PARTIAL_CREDIT = 0.1
+
+
+class FocusedReader(Reader):
+    recipe = TrainingSettings(lora_rank=16, dropout=0.0)
+
+    def set_up(self) -> None:
+        embedding_width = self.transformer.get_input_embeddings().embedding_dim
+        self.attach_head(RunHead(self.transformer.config.hidden_size, embedding_width))
+        self._focus = Focus(self.tokenizer, self.pairs, self.settings)
+        folder = Path(self.source)
+        trained = Manifest.exists(folder) and Manifest.read(folder).kind == self.kind
+        self._shortlist = Shortlist.read(folder / SHORTLIST_FILE) if trained else None
+
+    @property
+    def shortlist(self) -> Shortlist:
+        if self._shortlist is None:
+            raise DialdocError(f"{self.source} has not been trained as an extractor. Use parlai train_model first.")
+        return self._shortlist
+
+    def prepare(self, examples: Sequence[Example], folder: Path) -> None:
+        if self._shortlist and len(examples) < _ENOUGH_TO_REFIT:
+            return
+        fitted = None
+        if ranks.rank() == 0:
+            path = folder.with_name(f"{folder.name}.shortlist")
+            fitted = Shortlist.read(path) if path.exists() else None
+            if fitted is None or fitted.fingerprint != fingerprint(examples):
+                fitted = Shortlist.fit(examples, threads=torch.get_num_threads())
+                fitted.write(path, with_folds=True)
+        self._shortlist = Shortlist(ranks.gather(fitted.models if fitted else [])[0])
+
+    def write_extras(self, folder: Path) -> None:
+        self.shortlist.write(folder / SHORTLIST_FILE)
+
+    def items(self, examples: Sequence[Example], rng: np.random.Generator) -> list[FocusedWindow]:
+        items = []
+        for example in examples:
+            query = example.query
+            if len(query.history) > 3 and rng.random() < self.settings.history_dropout:
+                query = replace(query, history=query.history[rng.integers(1, len(query.history) - 2) :])
+            window = self._focus.window(query, self.shortlist.score(query, training_on=example))
+            first, last = window.units[window.first], window.units[window.last]
+            targets = soft_targets(first, last, example.gold.units, _PARTIAL_CREDIT)
+            items.append(replace(window, targets=targets, act=example.act, weight=int(targets.any())))
+        return [item for item in items if item.weight] or items[:1]
+
+    def _log_probabilities(self, windows: Sequence[FocusedWindow]) -> tuple[torch.Tensor, Any]:
+        device = self.hardware.device
+        output = self.encode(windows, self.head.marks(padded([window.marks for window in windows], 0, device)))
+        with torch.autocast(device.type, enabled=False):
+            return self.head(windows, output), output
+
+    def forward(self, items: Sequence[Any]) -> torch.Tensor:
+        scores, output = self._log_probabilities(items)
+        targets = padded([item.targets for item in items], 0, scores.device)
+        return self.act_loss(items, output) - (targets * scores).sum()
+
+    def rank(self, queries: Sequence[Query]) -> list[Ranking]:
+        windows = [self._focus.window(query, self.shortlist.score(query)) for query in queries]
+        scores = self.infer(windows, lambda batch: list(self._log_probabilities(batch)[0].cpu().numpy()))
+        return [self._decode(*entry) for entry in zip(queries, windows, scores, strict=True)]
+
+    def _decode(self, query: Query, window: FocusedWindow, scores: Floats) -> Ranking:
+        first, last = window.units[window.first], window.units[window.last]
+        order = np.argsort(-scores[: len(first)], kind="stable")
+        candidates = (Candidate(query.document.run(first[at], last[at]), float(scores[at])) for at in order)
+        return distinct(candidates, self.settings.top_n)

@@ -1,0 +1,53 @@
+"""Opens and writes the folders of extractors and ensembles."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from dialdoc_agents.grounding.candidates import Extractor
+from dialdoc_agents.grounding.ensemble import Ensemble, Mixture
+from dialdoc_agents.grounding.focused import FocusedReader
+from dialdoc_agents.grounding.paper import PaperReader
+from dialdoc_agents.grounding.reader import Reader
+from dialdoc_agents.grounding.settings import ExtractorSettings
+from dialdoc_agents.manifest import MANIFEST_FILE, Manifest
+from dialdoc_agents.settings import updated
+from dialdoc_agents.storage import expecting, writing_folder
+from dialdoc_agents.training.device import Hardware
+
+READERS: dict[str, type[Reader]] = {"focused": FocusedReader, "paper": PaperReader}
+
+
+def extractor_folder(folder: Path) -> Path:
+    """The folder itself or, for an assistant, its extractor's."""
+    kind = Manifest.read(folder, "extractor", "ensemble", "assistant").kind
+    return folder / "extractor" if kind == "assistant" else folder
+
+
+def load_extractor(folder: Path, hardware: Hardware, overrides: Mapping[str, Any] | None = None) -> Extractor:
+    """`overrides` replace stored settings, such as `expand`, in every reader."""
+    folder = extractor_folder(folder)
+    manifest = Manifest.read(folder)
+    with expecting(folder / MANIFEST_FILE, "a model manifest"):
+        if manifest.kind == "ensemble":
+            mixture = Mixture(manifest.settings["rule"], tuple(manifest.settings["weights"]))
+        else:
+            settings = updated(ExtractorSettings(), manifest.settings, overrides or {})
+    if manifest.kind == "extractor":
+        return READERS[settings.reader](str(folder), settings, hardware)
+    members = [load_extractor(_member(folder, index), hardware, overrides) for index in range(len(mixture.weights))]
+    return Ensemble(members, mixture)
+
+
+def save_ensemble(folder: Path, members: Sequence[Path], mixture: Mixture, validation: dict[str, float]) -> None:
+    """The members are copied in, so that the folder can be moved, and outlives their retraining."""
+    with writing_folder(folder) as draft:
+        for index, member in enumerate(members):
+            shutil.copytree(extractor_folder(member), _member(draft, index))
+        Manifest("ensemble", asdict(mixture), validation).write(draft)
+
+
+def _member(folder: Path, index: int) -> Path:
+    return folder / f"member-{index + 1}"

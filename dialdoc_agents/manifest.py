@@ -1,0 +1,38 @@
+"""The file that says what a model folder holds."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dialdoc_agents.errors import require
+from dialdoc_agents.storage import expecting, read_versioned, write_versioned
+
+MANIFEST_FILE = "dialdoc.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str  # extractor, ensemble, mlm, responder or assistant
+    settings: dict[str, Any] = field(default_factory=dict)
+    validation: dict[str, float] = field(default_factory=dict)  # the score that these weights were chosen by
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / MANIFEST_FILE).is_file()
+
+    @classmethod
+    def read(cls, folder: Path, *kinds: str) -> "Manifest":
+        """Read a folder's manifest, which must be of one of `kinds` if any are given."""
+        path = folder / MANIFEST_FILE
+        require(cls.exists(folder), f"{folder} is not a dialdoc model folder: there is no {path}.")
+        content = read_versioned(path)
+        with expecting(path, "a model manifest"):
+            manifest = cls(content["kind"], dict(content["settings"]), dict(content["validation"]))
+        require(
+            not kinds or manifest.kind in kinds,
+            f"{folder} holds a model of kind '{manifest.kind}', but this needs: {' or '.join(kinds)}.",
+        )
+        return manifest
+
+    def write(self, folder: Path) -> None:
+        write_versioned(folder / MANIFEST_FILE, asdict(self))

@@ -1,0 +1,1 @@
+"""Turning a span into a reply."""

@@ -1,0 +1,1 @@
+"""What every trainable model shares: devices, optimiser, checkpoints and ranks."""

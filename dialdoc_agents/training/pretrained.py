@@ -1,0 +1,47 @@
+"""Loading from transformers: a hub name or a folder."""
+
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from dialdoc_agents.errors import DialdocError, require
+from dialdoc_agents.training.device import Hardware
+
+
+def _load(auto_class: Any, source: str, **options: Any) -> Any:
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # a fresh task head is expected, so its long warning is noise
+    try:
+        return auto_class.from_pretrained(source, **options)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise DialdocError(
+            f"Can't load {source!r}. It must be a complete transformers folder, or a model on the Hugging Face hub "
+            f"that this machine can reach: {error}"
+        ) from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def load_transformer(auto_class: Any, source: str, hardware: Hardware, dtype: torch.dtype, **config: Any) -> Any:
+    return _load(auto_class, source, dtype=dtype, attn_implementation=hardware.attention, **config).to(hardware.device)
+
+
+def load_tokenizer(source: str) -> Any:
+    tokenizer = _load(transformers.AutoTokenizer, source)
+    require(
+        tokenizer.is_fast and len(tokenizer) > len(tokenizer.all_special_ids),
+        f"{source} has no usable tokenizer: it needs a tokenizer.json, or a vocabulary to build one from.",
+    )
+    return tokenizer
+
+
+def encode(tokenizer: Any, text: str | list[str], **options: Any) -> Any:
+    """Tokenise users' text whole. A literal "[SEP]" or "</s>" in it stays text."""
+    return tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)
+
+
+def check_length(transformer: Any, tokenizer: Any, tokens: int) -> None:
+    limit = min(tokenizer.model_max_length, getattr(transformer.config, "max_position_embeddings", tokens))
+    require(tokens <= limit, f"--input-tokens is {tokens}, but this encoder reads at most {limit}.")

@@ -1,0 +1,15 @@
+"""ParlAI has no entry points, so three of our folders are installed inside its namespace."""
+
+from setuptools import find_packages, setup
+
+IN_PARLAI = {
+    "parlai.agents.dialdoc": "dialdoc_agents/agents",
+    "parlai.tasks.doc2dial": "tasks/doc2dial",
+    "parlai.zoo.dialdoc": "zoo/dialdoc",
+}
+
+setup(
+    packages=[*find_packages(include=["dialdoc_agents*"]), *IN_PARLAI],
+    package_dir={"dialdoc_agents": "dialdoc_agents", **IN_PARLAI},
+    package_data={"dialdoc_agents": ["py.typed"], "dialdoc_agents.corpus": ["sample/*"]},
+)

@@ -1,0 +1,1 @@
+"""The Doc2Dial task, installed as `parlai.tasks.doc2dial`."""

@@ -1,0 +1,1 @@
+"""Trained assistants, installed as `parlai.zoo.dialdoc`."""
