@@ -9,7 +9,12 @@ IN_PARLAI = {
 }
 
 setup(
-    packages=[*find_packages(include=["dialdoc_agents*"]), *IN_PARLAI],
-    package_dir={"dialdoc_agents": "dialdoc_agents", **IN_PARLAI},
-    package_data={"dialdoc_agents": ["py.typed"], "dialdoc_agents.corpus": ["sample/*"]},
+    packages=[*find_packages(include=["dialdoc_agents*"]), "dialdoc_zoo", *IN_PARLAI],
+    package_dir={"dialdoc_agents": "dialdoc_agents", "dialdoc_zoo": "zoo/dialdoc", **IN_PARLAI},
+    include_package_data=False,
+    package_data={
+        "dialdoc_agents": ["py.typed"],
+        "dialdoc_agents.corpus": ["sample/*"],
+        "dialdoc_zoo": ["*.json", "*.md", "*.safetensors"],  # under its own name, so the core needn't import ParlAI
+    },
 )

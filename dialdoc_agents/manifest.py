@@ -36,3 +36,19 @@ class Manifest:
 
     def write(self, folder: Path) -> None:
         write_versioned(folder / MANIFEST_FILE, asdict(self))
+
+
+def part_of(folder: Path, part: str) -> Path:
+    """The folder of a model that can act as an `extractor`, `responder` or `mlm`: itself, or an assistant's part."""
+    kinds = {"extractor": ("ensemble", "assistant"), "responder": ("assistant",)}.get(part, ())
+    return folder / part if Manifest.read(folder, part, *kinds).kind == "assistant" else folder
+
+
+def member_of(ensemble: Path, index: int) -> Path:
+    return ensemble / f"member-{index + 1}"
+
+
+def first_trainable(folder: Path, kind: str) -> Path:
+    """Where fine-tuning starts from: an assistant stands for its part, and an ensemble for its first member."""
+    folder = part_of(folder, kind)
+    return first_trainable(member_of(folder, 0), kind) if Manifest.read(folder).kind == "ensemble" else folder

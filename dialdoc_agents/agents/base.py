@@ -7,15 +7,14 @@ from typing import Any, ClassVar
 
 import transformers
 from parlai.core.agents import Agent
-from parlai.core.build_data import modelzoo_path
 from parlai.core.message import Message
 from parlai.core.metrics import Metric
 from parlai.core.opt import Opt
 from parlai.core.params import ParlaiParser
 from parlai.core.teachers import create_task_agent_from_taskname
 
-from dialdoc_agents.agents.messages import example_in
 from dialdoc_agents.agents.options import is_training_run
+from dialdoc_agents.corpus.dialogue import Example
 from dialdoc_agents.errors import require
 from dialdoc_agents.grounding.candidates import Ranking
 from dialdoc_agents.manifest import Manifest
@@ -37,6 +36,8 @@ class DialdocAgent(Agent, ABC):
     """Messages carry their whole history, so the copies that ParlAI makes for a batch only pass them on."""
 
     kind: ClassVar[str]
+    task: ClassVar[str] = "doc2dial"
+    example_type: ClassVar[type] = Example
 
     @classmethod
     def add_cmdline_args(cls, parser: ParlaiParser, partial_opt: Opt | None = None) -> ParlaiParser:
@@ -83,7 +84,8 @@ class DialdocAgent(Agent, ABC):
             return self.original.batch_act(observations)
         replies = [Message(id=self.id, episode_done=False) for _ in observations]
         asked = [index for index, message in enumerate(observations) if not message.get("batch_padding")]
-        examples = [example_in(observations[index]) for index in asked]
+        examples = [getattr(observations[index], "example", None) for index in asked]
+        require(all(isinstance(e, self.example_type) for e in examples), f"{self.id} needs a task like -t {self.task}.")
         if is_training_run(self.opt) and any("labels" in message for message in observations):
             self.learn(examples)
         elif examples:
@@ -99,18 +101,14 @@ class DialdocAgent(Agent, ABC):
         require(self.folder, f"{self.id} needs --model-file, the folder that holds the model.")
         return Path(str(self.folder))
 
-    def resolve(self, model: str) -> Path:
-        """The folder of a model named in an option, which may be a `zoo:` name."""
-        return Path(modelzoo_path(self.opt["datapath"], model))
-
     def teachers(self, split: str) -> list[Any]:
         tasks = (self.opt.get("evaltask") if split == "valid" else None) or self.opt["task"]
         return [create_task_agent_from_taskname(Opt(self.opt, task=t, datatype=split))[0] for t in tasks.split(",")]
 
-    def save_options(self) -> None:
+    def save_options(self, **changes: Any) -> None:
         """Write the file from which ParlAI learns which agent a model file is for."""
         with writing(Path(f"{self.opt['model_file']}.opt")) as draft:
-            Opt(self.opt, init_model=None, dict_file=os.devnull).save(str(draft))
+            Opt(self.opt, init_model=None, dict_file=os.devnull, **changes).save(str(draft))
 
 
 def span_fields(ranking: Ranking) -> dict[str, Any]:

@@ -17,8 +17,9 @@ from dialdoc_agents.errors import require
 from dialdoc_agents.evaluation.squad import METRICS
 from dialdoc_agents.grounding.candidates import Extractor, Ranking
 from dialdoc_agents.grounding.ensemble import RULES, Ballot, best_mixture, try_mixtures
-from dialdoc_agents.grounding.folders import extractor_folder, load_extractor, save_ensemble
-from dialdoc_agents.manifest import Manifest
+from dialdoc_agents.grounding.folders import load_extractor, save_ensemble
+from dialdoc_agents.manifest import Manifest, part_of
+from dialdoc_agents.zoo.catalogue import locate
 
 # After training, ParlAI makes a new agent and evaluates it on the validation split. This hands it the answers.
 _just_fitted: dict[Path, dict[Query, Ranking]] = {}
@@ -55,9 +56,10 @@ class EnsembleAgent(DialdocAgent):
         require(metric in METRICS, f"--validation-metric must be em or f1 for an ensemble, not {metric!r}.")
         require(len(names) >= 2, "An ensemble needs two or more trained extractors: --members FIRST SECOND")
         require(
-            not Manifest.exists(self.model_folder), f"{self.model_folder} already holds an ensemble. Use a new --model-file."
+            not Manifest.exists(self.model_folder),
+            f"{self.model_folder} already holds an ensemble. Use a new --model-file.",
         )
-        members = [extractor_folder(self.resolve(name)) for name in names]
+        members = [part_of(locate(name), "extractor") for name in names]
         validation = [example for teacher in self.teachers("valid") for example in teacher.plain_examples()]
         require(validation, "An ensemble is fitted on the validation split, and this data has none.")
         queries = [example.query for example in validation]

@@ -4,8 +4,6 @@ from typing import Any
 
 from parlai.core.message import Message
 
-from dialdoc_agents.errors import DialdocError
-
 
 class ExampleMessage(Message):
     """An ordinary message, plus the typed example as an attribute, so that displays and logs stay short."""
@@ -20,9 +18,3 @@ class ExampleMessage(Message):
 
     def copy(self) -> "ExampleMessage":
         return self.of(self.example, **self)
-
-
-def example_in(message: Message) -> Any:
-    if not isinstance(message, ExampleMessage):
-        raise DialdocError("This agent needs one of dialdoc's tasks, such as -t doc2dial.")
-    return message.example

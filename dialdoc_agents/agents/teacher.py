@@ -20,6 +20,7 @@ from dialdoc_agents.agents.options import is_training_run
 from dialdoc_agents.corpus.episodes import Episodes
 from dialdoc_agents.manifest import Manifest
 from dialdoc_agents.training import ranks
+from dialdoc_agents.zoo.catalogue import locate
 
 
 class _CountOnly(TeacherMetrics):
@@ -53,7 +54,7 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
     @classmethod
     def _choose_model(cls, parser: ParlaiParser, opt: Opt) -> None:
         """Makes -m optional: a model folder names its agent, and each task has one that it trains."""
-        folder = Path(opt.get("model_file") or "")
+        folder = locate(opt.get("model_file") or "")
         if opt.get("model_file") and Manifest.exists(folder):
             model = f"dialdoc/{Manifest.read(folder).kind}"
         elif is_training_run(opt) or opt.get("model_file"):
@@ -85,7 +86,7 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
     def fields(self, example: Any, previous: Any | None) -> dict[str, Any]:
         """What a message shows: `text`, `labels`, and small identifiers."""
 
-    def score(self, example: Any, text: str) -> dict[str, Metric]:
+    def score(self, example: Any, response: Message) -> dict[str, Metric]:
         return {}
 
     def share(self) -> dict[str, Any]:
@@ -137,5 +138,5 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
 
     def custom_evaluation(self, teacher_action: ExampleMessage, labels: list[str], model_response: Message) -> None:
         if model_response.get("text") is not None:
-            for name, metric in self.score(teacher_action.example, model_response["text"]).items():
+            for name, metric in self.score(teacher_action.example, model_response).items():
                 self.metrics.add(name, metric)

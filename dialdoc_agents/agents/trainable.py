@@ -22,7 +22,7 @@ from parlai.utils import logging
 from dialdoc_agents.agents.base import DialdocAgent
 from dialdoc_agents.agents.options import add_settings, is_training_run
 from dialdoc_agents.errors import require
-from dialdoc_agents.manifest import Manifest
+from dialdoc_agents.manifest import Manifest, first_trainable
 from dialdoc_agents.settings import updated
 from dialdoc_agents.storage import remove_scratch, write_json
 from dialdoc_agents.training import ranks
@@ -30,6 +30,7 @@ from dialdoc_agents.training.checkpoint import read_progress, restore_checkpoint
 from dialdoc_agents.training.learner import Learner
 from dialdoc_agents.training.settings import TrainingSettings
 from dialdoc_agents.training.trainer import Budget, Trainer
+from dialdoc_agents.zoo.catalogue import locate
 
 
 class TrainableAgent(DialdocAgent):
@@ -77,7 +78,7 @@ class TrainableAgent(DialdocAgent):
             progress = read_progress(self._checkpoint)
             self._source, stored = progress.source, progress.settings
         elif self._trained or initial:
-            start = self.model_folder if self._trained else self.part_to_train(self.resolve(str(initial)))
+            start = self.model_folder if self._trained else first_trainable(locate(str(initial)), self.kind)
             self._source, stored = str(start.resolve()), Manifest.read(start, self.kind).settings
         else:
             self._source, stored = "", {}
@@ -87,10 +88,6 @@ class TrainableAgent(DialdocAgent):
         self._training: TrainingSettings = updated(self.learner_class(self.settings).recipe, stored, self.opt)
         if self._resuming:
             self._repair_statistics()
-
-    def part_to_train(self, folder: Path) -> Path:
-        """An assistant as --init-model stands for its part of this agent's kind."""
-        return folder / self.kind if Manifest.read(folder).kind == "assistant" else folder
 
     @property
     def learner(self) -> Any:
@@ -118,7 +115,9 @@ class TrainableAgent(DialdocAgent):
             for path in (self.model_folder, self._checkpoint):
                 remove_scratch(path)
         learner.prepare([example for teacher in teachers for example in teacher.plain_examples()], self.model_folder)
-        trainer = Trainer(learner, self._training, Budget(min(steps, math.ceil(min(epochs * self._epoch_steps, 1e15))), seconds))
+        trainer = Trainer(
+            learner, self._training, Budget(min(steps, math.ceil(min(epochs * self._epoch_steps, 1e15))), seconds)
+        )
         if self._resuming:
             restore_checkpoint(self._checkpoint, trainer)
             logging.info(f"Resuming at step {trainer.steps}.")
@@ -171,7 +170,11 @@ class TrainableAgent(DialdocAgent):
         return Manifest.read(self.model_folder).validation.get(self.opt["validation_metric"])
 
     def _current_score(self) -> float | None:
-        return self._validated[1] if self.trainer and self._validated and self._validated[0] == self.trainer.steps else None
+        return (
+            self._validated[1]
+            if self.trainer and self._validated and self._validated[0] == self.trainer.steps
+            else None
+        )
 
     def save(self, path: str | None = None) -> None:
         """ParlAI also calls this with the last weights at the end of a resumed run, so worse ones are turned away."""

@@ -19,9 +19,7 @@ class Estimate:
         return f"{100 * self.value:.1f} ({100 * self.low:.1f} to {100 * self.high:.1f})"
 
 
-def bootstrap(
-    rows: ArrayLike, dialogues: Sequence[str], statistic: Callable[[NDArray[np.float64]], float]
-) -> Estimate:
+def bootstrap(rows: ArrayLike, dialogues: Sequence[str], statistic: Callable[[NDArray[np.float64]], float]) -> Estimate:
     """`rows` has counts for each turn, and `statistic` turns their sum into a score."""
     counts = np.asarray(rows, np.float64)
     names, owner = np.unique(dialogues, return_inverse=True)

@@ -27,7 +27,11 @@ class PairEncoder:
         sample = tokenizer("a", "b", return_token_type_ids=True)
         ids, owners = sample["input_ids"], sample.sequence_ids()
         first, second = ([at for at, owner in enumerate(owners) if owner == side] for side in (0, 1))
-        self._before, self._between, self._after = ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :]
+        self._before, self._between, self._after = (
+            ids[: first[0]],
+            ids[first[-1] + 1 : second[0]],
+            ids[second[-1] + 1 :],
+        )
         self._second_segment = sample["token_type_ids"][second[0]]
         self.special_tokens = len(ids) - len(first) - len(second)
 

@@ -17,7 +17,7 @@ from dialdoc_agents.grounding.shortlist import Scored
 from dialdoc_agents.training.pretrained import encode
 
 LONGEST_RUN = 12  # units; the shortlist's runs are shorter, but the encoder may choose any that the window holds
-UNIT_MARKS = EVIDENCE + 8
+UNIT_MARKS = EVIDENCE + 2
 _TURN_SLOTS = 4
 TOKEN_MARKS = UNIT_MARKS + 2 + 2 * _TURN_SLOTS + 1
 _UNIT_TOKENS = 64  # a longer unit shows its beginning and its end
@@ -34,7 +34,9 @@ class FocusedWindow(Window):
     first: Ints  # [runs], indices into `units`
     last: Ints  # [runs]
     prior: Floats  # [runs], the shortlist's log-probability
-    targets: Floats | None = None  # [runs]; a label, which only the loss reads
+    # Labels, which only the loss reads. Each is a distribution over the runs, or all zero.
+    targets: Floats | None = None
+    usual: Floats | None = None  # the runs that any training dialogue about this document is grounded in
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,8 @@ class Focus:
         covers = (np.cumsum(starts) - np.cumsum(ends) + ends).clip(min=0)
         units = self._choose(self._worth(query.document, starts, ends, covers, runs.evidence), tokens.sizes)
 
-        beliefs = np.column_stack([starts[units], ends[units], covers[units]])
         after_gap = np.diff(units, prepend=-1) > 1
-        unit_marks = np.column_stack(
-            [runs.evidence[units], np.sqrt(beliefs), 1 + np.log(beliefs + 1e-4) / 9, layout.shape[units, 1], after_gap]
-        ).astype(np.float32)
+        unit_marks = np.column_stack([runs.evidence[units], layout.shape[units, 1], after_gap]).astype(np.float32)
         unit_of_token = np.repeat(np.arange(len(units)), tokens.sizes[units])
         turns = self._pairs.history(query)
         pair = self._pairs.pair(np.concatenate(turns), np.concatenate([tokens.ids[unit] for unit in units]))

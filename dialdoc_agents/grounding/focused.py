@@ -1,5 +1,6 @@
 """The default reader: a shortlist picks one window, and the encoder scores the runs of units in it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,15 +25,18 @@ from dialdoc_agents.training.settings import TrainingSettings
 SHORTLIST_FILE = "shortlist.json"
 _ENOUGH_TO_REFIT = 2000  # with fewer training turns than this, a trained model's shortlist is better than a new one
 _PARTIAL_CREDIT = 0.1
+_USUAL_WEIGHT = 0.5
 
 
 class FocusedReader(Reader):
     recipe = TrainingSettings(lora_rank=16, dropout=0.0)
 
     def set_up(self) -> None:
+        super().set_up()
         embedding_width = self.transformer.get_input_embeddings().embedding_dim
         self.attach_head(RunHead(self.transformer.config.hidden_size, embedding_width))
         self._focus = Focus(self.tokenizer, self.pairs, self.settings)
+        self._usual: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
         folder = Path(self.source)
         trained = Manifest.exists(folder) and Manifest.read(folder).kind == self.kind
         self._shortlist = Shortlist.read(folder / SHORTLIST_FILE) if trained else None
@@ -44,6 +48,8 @@ class FocusedReader(Reader):
         return self._shortlist
 
     def prepare(self, examples: Sequence[Example], folder: Path) -> None:
+        for example in examples:
+            self._usual[example.query.document.domain, example.query.document.id].add(example.gold.units)
         if self._shortlist and len(examples) < _ENOUGH_TO_REFIT:
             return
         fitted = None
@@ -67,7 +73,10 @@ class FocusedReader(Reader):
             window = self._focus.window(query, self.shortlist.score(query, training_on=example))
             first, last = window.units[window.first], window.units[window.last]
             targets = soft_targets(first, last, example.gold.units, _PARTIAL_CREDIT)
-            items.append(replace(window, targets=targets, act=example.act, weight=int(targets.any())))
+            quoted = self._usual[query.document.domain, query.document.id]
+            usual = np.array([run in quoted for run in zip(first, last, strict=True)], np.float32)
+            usual /= max(usual.sum(), 1)
+            items.append(replace(window, targets=targets, usual=usual, act=example.act, weight=int(targets.any())))
         return [item for item in items if item.weight] or items[:1]
 
     def _log_probabilities(self, windows: Sequence[FocusedWindow]) -> tuple[torch.Tensor, Any]:
@@ -78,12 +87,13 @@ class FocusedReader(Reader):
 
     def forward(self, items: Sequence[Any]) -> torch.Tensor:
         scores, output = self._log_probabilities(items)
-        targets = padded([item.targets for item in items], 0, scores.device)
-        return self.act_loss(items, output) - (targets * scores).sum()
+        targets, usual = (padded([getattr(i, name) for i in items], 0, scores.device) for name in ("targets", "usual"))
+        wanted = torch.stack([_USUAL_WEIGHT * usual, targets, targets], 1)
+        return self.act_loss(items, output) - (wanted * scores).sum()
 
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
         windows = [self._focus.window(query, self.shortlist.score(query)) for query in queries]
-        scores = self.infer(windows, lambda batch: list(self._log_probabilities(batch)[0].cpu().numpy()))
+        scores = self.infer(windows, lambda batch: list(self._log_probabilities(batch)[0][:, -1].cpu().numpy()))
         return [self._decode(*entry) for entry in zip(queries, windows, scores, strict=True)]
 
     def _decode(self, query: Query, window: FocusedWindow, scores: Floats) -> Ranking:

@@ -12,7 +12,7 @@ from dialdoc_agents.grounding.focused import FocusedReader
 from dialdoc_agents.grounding.paper import PaperReader
 from dialdoc_agents.grounding.reader import Reader
 from dialdoc_agents.grounding.settings import ExtractorSettings
-from dialdoc_agents.manifest import MANIFEST_FILE, Manifest
+from dialdoc_agents.manifest import MANIFEST_FILE, Manifest, member_of, part_of
 from dialdoc_agents.settings import updated
 from dialdoc_agents.storage import expecting, writing_folder
 from dialdoc_agents.training.device import Hardware
@@ -20,15 +20,9 @@ from dialdoc_agents.training.device import Hardware
 READERS: dict[str, type[Reader]] = {"focused": FocusedReader, "paper": PaperReader}
 
 
-def extractor_folder(folder: Path) -> Path:
-    """The folder itself or, for an assistant, its extractor's."""
-    kind = Manifest.read(folder, "extractor", "ensemble", "assistant").kind
-    return folder / "extractor" if kind == "assistant" else folder
-
-
 def load_extractor(folder: Path, hardware: Hardware, overrides: Mapping[str, Any] | None = None) -> Extractor:
     """`overrides` replace stored settings, such as `expand`, in every reader."""
-    folder = extractor_folder(folder)
+    folder = part_of(folder, "extractor")
     manifest = Manifest.read(folder)
     with expecting(folder / MANIFEST_FILE, "a model manifest"):
         if manifest.kind == "ensemble":
@@ -37,7 +31,7 @@ def load_extractor(folder: Path, hardware: Hardware, overrides: Mapping[str, Any
             settings = updated(ExtractorSettings(), manifest.settings, overrides or {})
     if manifest.kind == "extractor":
         return READERS[settings.reader](str(folder), settings, hardware)
-    members = [load_extractor(_member(folder, index), hardware, overrides) for index in range(len(mixture.weights))]
+    members = [load_extractor(member_of(folder, index), hardware, overrides) for index in range(len(mixture.weights))]
     return Ensemble(members, mixture)
 
 
@@ -45,9 +39,5 @@ def save_ensemble(folder: Path, members: Sequence[Path], mixture: Mixture, valid
     """The members are copied in, so that the folder can be moved, and outlives their retraining."""
     with writing_folder(folder) as draft:
         for index, member in enumerate(members):
-            shutil.copytree(extractor_folder(member), _member(draft, index))
+            shutil.copytree(part_of(member, "extractor"), member_of(draft, index))
         Manifest("ensemble", asdict(mixture), validation).write(draft)
-
-
-def _member(folder: Path, index: int) -> Path:
-    return folder / f"member-{index + 1}"

@@ -38,6 +38,7 @@ class PaperReader(Reader):
     recipe = TrainingSettings()
 
     def set_up(self) -> None:
+        super().set_up()
         self.attach_head(ActHead(self.transformer.config.hidden_size))
         self._tokens = PerDocument(partial(Tokens.of, tokenizer=self.tokenizer))
 

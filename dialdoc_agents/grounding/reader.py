@@ -13,7 +13,6 @@ from dialdoc_agents.grounding.candidates import Ranking
 from dialdoc_agents.grounding.encoding import Pair, PairEncoder
 from dialdoc_agents.grounding.settings import ExtractorSettings
 from dialdoc_agents.training.batching import attention_mask, padded
-from dialdoc_agents.training.device import Hardware
 from dialdoc_agents.training.learner import Learner
 from dialdoc_agents.training.pretrained import check_length
 
@@ -43,18 +42,10 @@ class Reader(Learner):
     auto_class = AutoModelForQuestionAnswering
     config: ClassVar[dict[str, Any]] = {"num_labels": 2}  # start and end, whatever the encoder last classified
     settings: ExtractorSettings
-    head: Any
 
-    def __init__(self, source: str, settings: ExtractorSettings, hardware: Hardware, *, training: bool = False) -> None:
-        super().__init__(source, settings, hardware, training=training)
-        check_length(self.transformer, self.tokenizer, settings.input_tokens)
-        self.pairs = PairEncoder(self.tokenizer, settings.history_tokens)
-        self.set_up()
-        self.eval()
-
-    @abstractmethod
     def set_up(self) -> None:
-        """Attach the head, and whatever else this reader needs."""
+        check_length(self.transformer, self.tokenizer, self.settings.input_tokens)
+        self.pairs = PairEncoder(self.tokenizer, self.settings.history_tokens)
 
     @abstractmethod
     def rank(self, queries: Sequence[Query]) -> list[Ranking]: ...

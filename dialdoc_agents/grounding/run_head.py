@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from dialdoc_agents.grounding.focus import LONGEST_RUN, TOKEN_MARKS, UNIT_MARKS, FocusedWindow
+from dialdoc_agents.grounding.matching import MAX_RUN
 from dialdoc_agents.grounding.reader import ActHead
 from dialdoc_agents.training.batching import padded
 
@@ -16,7 +17,11 @@ _MIX_SCALE = 4.0  # Adam moves a weight by about its learning rate a step; this 
 
 
 class RunHead(ActHead):
-    """Starts as the shortlist plus a little of the encoder's own question-answering head, and learns from there."""
+    """Scores each run three times, and each score builds on the one before and has its own loss.
+
+    `usual`: whether agents quote such a run at all. `own`: the encoder's verdict on this turn. `final`: that, mixed
+    with the shortlist's. Trained through `final` alone, the encoder leans on the shortlist and learns too little.
+    """
 
     def __init__(self, width: int, embedding_width: int) -> None:
         super().__init__(width)
@@ -24,13 +29,13 @@ class RunHead(ActHead):
         self.unit = nn.Linear(3 * width + UNIT_MARKS, 3 * _WIDTH)
         self.turn = nn.Linear(width, _WIDTH)
         self.size = nn.Embedding(LONGEST_RUN, _WIDTH)
-        self.score = nn.Linear(_WIDTH, 1, bias=False)
-        self.mix = nn.Parameter(torch.tensor([0.8, 0.1, 0.1, -1.0]) / _MIX_SCALE)
-        for layer in (self.marks, self.size, self.score):
+        self.score = nn.Linear(_WIDTH, 3, bias=False)
+        self.mix = nn.Parameter(torch.tensor([0.25, 0.25, 0.7, 0.3, -1.0]) / _MIX_SCALE)
+        for layer in (self.marks, self.size):
             nn.init.zeros_(layer.weight)
 
     def forward(self, windows: Sequence[FocusedWindow], output: Any) -> torch.Tensor:
-        """Log-probabilities, [windows, runs]."""
+        """Log-probabilities, [windows, 3, runs]: usual, own and final."""
         hidden = output.hidden_states[-1].float()  # [windows, input, width]
         device = hidden.device
         member = np.zeros((len(windows), max(len(w.units) for w in windows), hidden.shape[1]), np.bool_)
@@ -54,7 +59,10 @@ class RunHead(ActHead):
             for logits in (output.start_logits, output.end_logits)
         )
         prior = padded([window.prior for window in windows], 0, device)
-        terms = torch.stack([prior, qa_start[rows, first], qa_end[rows, last], (last - first - 2).clamp(min=0)], -1)
-        scores = self.score(nn.functional.gelu(run))[..., 0] + terms @ self.mix * _MIX_SCALE
+        by_start, by_end, by_prior, by_own, by_excess = self.mix * _MIX_SCALE
+        usual, own, final = self.score(nn.functional.gelu(run)).unbind(-1)
+        own = own + usual + by_start * qa_start[rows, first] + by_end * qa_end[rows, last]
+        excess = (last - first + 1 - MAX_RUN).clamp(min=0)  # the shortlist scored only the start of a longer run
+        final = final / _MIX_SCALE + by_prior * prior + by_own * own + by_excess * excess
         real = padded([np.ones(len(window.first), np.bool_) for window in windows], 0, device)
-        return scores.masked_fill(~real, -1e4).log_softmax(-1)
+        return torch.stack([usual, own, final], 1).masked_fill(~real[:, None], -1e4).log_softmax(-1)

@@ -49,7 +49,13 @@ class Learner(torch.nn.Module, ABC):
         self.tokenizer = load_tokenizer(source)
         dtype = torch.float32 if training else hardware.dtype
         self.transformer = load_transformer(self.auto_class, source, hardware, dtype, **self.config)
-        self.head: torch.nn.Module = torch.nn.Module()
+        self.head: Any = torch.nn.Module()
+        self.set_up()
+        self.eval()
+
+    @abstractmethod
+    def set_up(self) -> None:
+        """Check the settings against the transformer, and attach a head if there is one."""
 
     @abstractmethod
     def items(self, examples: Sequence[Any], rng: np.random.Generator) -> list[Any]:
@@ -59,7 +65,7 @@ class Learner(torch.nn.Module, ABC):
     def forward(self, items: Sequence[Any]) -> torch.Tensor:
         """The summed loss."""
 
-    def prepare(self, examples: Sequence[Any], folder: Path) -> None:  # noqa: B027
+    def prepare(self, examples: Sequence[Any], folder: Path) -> None:
         """Fit, once and before the first step, whatever needs the whole training set. `folder` is the model's."""
 
     def infer(self, items: Sequence[In], read: Callable[[list[In]], Sequence[Out]]) -> list[Out]:

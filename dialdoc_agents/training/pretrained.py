@@ -10,7 +10,7 @@ from dialdoc_agents.errors import DialdocError, require
 from dialdoc_agents.training.device import Hardware
 
 
-def _load(auto_class: Any, source: str, **options: Any) -> Any:
+def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # a fresh task head is expected, so its long warning is noise
     try:
@@ -25,11 +25,13 @@ def _load(auto_class: Any, source: str, **options: Any) -> Any:
 
 
 def load_transformer(auto_class: Any, source: str, hardware: Hardware, dtype: torch.dtype, **config: Any) -> Any:
-    return _load(auto_class, source, dtype=dtype, attn_implementation=hardware.attention, **config).to(hardware.device)
+    return load_pretrained(auto_class, source, dtype=dtype, attn_implementation=hardware.attention, **config).to(
+        hardware.device
+    )
 
 
 def load_tokenizer(source: str) -> Any:
-    tokenizer = _load(transformers.AutoTokenizer, source)
+    tokenizer = load_pretrained(transformers.AutoTokenizer, source)
     require(
         tokenizer.is_fast and len(tokenizer) > len(tokenizer.all_special_ids),
         f"{source} has no usable tokenizer: it needs a tokenizer.json, or a vocabulary to build one from.",

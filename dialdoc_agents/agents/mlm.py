@@ -1,0 +1,23 @@
+"""`-m dialdoc/mlm`: continued pre-training with whole-word masking."""
+
+from typing import Any, ClassVar
+
+from dialdoc_agents.agents.metrics import PerplexityMetric
+from dialdoc_agents.agents.trainable import TrainableAgent
+from dialdoc_agents.augment.pretraining import MaskedLanguageModel, PretrainingSettings
+from dialdoc_agents.training.learner import Learner
+
+
+class MlmAgent(TrainableAgent):
+    kind = "mlm"
+    example_type = str
+    task = "doc2dial:pretrain"
+    defaults = PretrainingSettings()
+    loop_defaults: ClassVar[dict[str, Any]] = {"validation_metric": "ppl"}
+
+    @classmethod
+    def learner_class(cls, settings: PretrainingSettings) -> type[Learner]:
+        return MaskedLanguageModel
+
+    def answer(self, examples: list[str]) -> list[dict[str, Any]]:
+        return [{"metrics": {"ppl": PerplexityMetric(*self.learner.measure(text))}} for text in examples]

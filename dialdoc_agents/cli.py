@@ -1,0 +1,119 @@
+"""The `dialdoc` command. Each verb imports what it needs when it runs, so that help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from dialdoc_agents.errors import DialdocError, require
+from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, bundled, fetch, installed_folder, locate
+from dialdoc_agents.zoo.entry import Entry
+
+
+def _predict(args: argparse.Namespace) -> None:
+    from dialdoc_agents.corpus.dialogue import examples_of
+    from dialdoc_agents.corpus.doc2dial import Doc2Dial
+
+    examples = examples_of(Doc2Dial(args.data).dialogues(args.split))
+
+    from dialdoc_agents.evaluation.submission import write_submission
+
+    scores = write_submission(args.model, examples, args.out, subtask=args.subtask)
+    print(f"Wrote {len(examples)} predictions to {args.out}.")
+    for name, estimate in scores.items():
+        print(f"{name}: {estimate}")
+
+
+def _augment(args: argparse.Namespace) -> None:
+    from dialdoc_agents.augment.pipeline import augment
+    from dialdoc_agents.augment.translators import TRANSLATORS
+    from dialdoc_agents.corpus.doc2dial import Doc2Dial
+
+    outcomes = augment(Doc2Dial(args.data), args.out, TRANSLATORS[args.translator](), seed=args.seed)
+    for pivot, counts in outcomes.items():
+        print(f"{pivot}: " + ", ".join(f"{count / counts.total():.0%} {name}" for name, count in counts.most_common()))
+
+
+def _run(args: argparse.Namespace) -> None:
+    from dialdoc_agents.recipes import read_recipe, run_recipe
+
+    require(all("=" in pair for pair in args.set), "--set takes NAME=VALUE.")
+    folders = {"data": str(args.data.resolve()), "out": str(args.out.resolve())}
+    run_recipe(read_recipe(args.recipe, dict(pair.split("=", 1) for pair in args.set) | folders), args.out)
+
+
+def _zoo_list(args: argparse.Namespace) -> None:
+    for name, manifest in bundled().items():
+        state = "installed" if installed_folder(manifest).exists() else "not installed"
+        print(f"zoo:dialdoc/{name}/model ({state})\n  {Entry.read(manifest).description}")
+        print(f"  Card: {manifest.with_suffix('.md')}")
+
+
+def _zoo_fetch(args: argparse.Namespace) -> None:
+    print(locate(args.entry) if args.entry.startswith("zoo:") else fetch(args.entry))
+
+
+def _zoo_pack(args: argparse.Namespace) -> None:
+    from dialdoc_agents.zoo.pack import pack
+
+    require(args.out.suffix == ".json", f"--out names the entry's manifest, so it must end in .json: {args.out}")
+    entry = pack(args.model, args.out, args.description)
+    size = sum((args.out.parent / part.weights).stat().st_size for part in entry.parts.values())
+    print(f"Wrote {args.out}, and {size / 1e6:.1f} MB of weights beside it.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("dialdoc", description="Conversations grounded in a document.")
+    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+    data = argparse.ArgumentParser(add_help=False)
+    data.add_argument("--data", type=Path, required=True, help="a folder with Doc2Dial's JSON files")
+
+    predict = verbs.add_parser("predict", parents=[data], help="write a shared-task submission file")
+    predict.add_argument("--model", default=DEFAULT_MODEL, help="a model folder, or %(default)s")
+    predict.add_argument(
+        "--split",
+        type=lambda name: "validation" if name == "valid" else name,
+        default="validation",
+        help="train, validation (the default), test, or any S of doc2dial_dial_S.json",
+    )
+    predict.add_argument("--out", type=Path, required=True, help="the JSON file to write")
+    predict.add_argument("--subtask", type=int, choices=(1, 2), default=1, help="1: spans (the default); 2: replies")
+    predict.set_defaults(verb=_predict)
+
+    augment = verbs.add_parser("augment", parents=[data], help="back-translate documents and training dialogues")
+    augment.add_argument("--out", type=Path, required=True, help="the folder for the teacher's --augmentations")
+    augment.add_argument("--translator", choices=("marian", "apertium"), default="marian")
+    augment.add_argument("--seed", type=int, default=0, help="seeds the choice of synonyms")
+    augment.set_defaults(verb=_augment)
+
+    run = verbs.add_parser("run", parents=[data], help="run a YAML recipe, skipping finished stages")
+    run.add_argument("recipe", type=Path)
+    run.add_argument("--out", type=Path, required=True, help="the folder for everything that it makes")
+    run.add_argument("--set", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help="recipe variables")
+    run.set_defaults(verb=_run)
+
+    zoo = verbs.add_parser("zoo", help="list, fetch or pack trained models")
+    zoo.set_defaults(verb=_zoo_list)
+    actions = zoo.add_subparsers(metavar="ACTION")
+    actions.add_parser("list", help="list the entries (the default)")
+    zoo_fetch = actions.add_parser("fetch", help="install an entry, and print its folder")
+    zoo_fetch.add_argument("entry", help="base, fast, or the manifest file of another entry")
+    zoo_fetch.set_defaults(verb=_zoo_fetch)
+    zoo_pack = actions.add_parser("pack", help="turn a trained model into an entry")
+    zoo_pack.add_argument("model", type=Path, help="a model folder")
+    zoo_pack.add_argument("--out", type=Path, required=True, help="the manifest to write, as NAME.json")
+    zoo_pack.add_argument("--description", default="")
+    zoo_pack.set_defaults(verb=_zoo_pack)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    try:
+        args.verb(args)
+    except (DialdocError, OSError) as error:
+        print(f"dialdoc: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

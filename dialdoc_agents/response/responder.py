@@ -1,0 +1,132 @@
+"""A sequence-to-sequence model that turns a span into the agent's reply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForSeq2SeqLM
+
+from dialdoc_agents.corpus.dialogue import Example, Query
+from dialdoc_agents.corpus.document import Span
+from dialdoc_agents.corpus.tidy import tidy
+from dialdoc_agents.errors import require
+from dialdoc_agents.response.decoding import decode
+from dialdoc_agents.response.guard import invents_a_fact, reverses
+from dialdoc_agents.response.wording import polish, without_verdict
+from dialdoc_agents.settings import option
+from dialdoc_agents.training.batching import attention_mask, padded
+from dialdoc_agents.training.learner import Learner
+from dialdoc_agents.training.pretrained import encode
+from dialdoc_agents.training.settings import TrainingSettings
+
+_SPAN_TOKENS = 160
+_LEAD_IN_TOKENS = 20
+_REPLY_TOKENS = 128
+_CHARACTERS_A_TOKEN = 20
+
+
+@dataclass(frozen=True)
+class ResponderSettings:
+    encoder: str = option("google/flan-t5-base", "a sequence-to-sequence model: a hub name or a folder")
+    history_tokens: int = option(48, "tokens of dialogue, newest turn first")
+    copy_bias: float = option(1.0, "how strongly a reply that is copying its span goes on; 0 is plain greedy search")
+    guard: bool = option(True, "replace a reply that invents a fact, or reverses its span, by the tidied span")
+
+    def __post_init__(self) -> None:
+        require(self.history_tokens >= 0, f"--history-tokens can't be {self.history_tokens}.")
+        require(self.copy_bias >= 0, f"--copy-bias can't be {self.copy_bias}.")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    span: Span
+    replaced: str = ""  # why the model's own words were not used: "invented", "reversed" or "garbled"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    ids: list[int]
+    draft: list[int]
+    labels: list[int] = field(default_factory=list)
+
+    @property
+    def weight(self) -> int:
+        return len(self.labels)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def _lead_in(span: Span) -> str:
+    """The unit before the span: usually its condition, or its heading."""
+    first = span.units[0]
+    return tidy(span.document.unit(first - 1)) if first else ""
+
+
+def fault_in(text: str, query: Query, span: Span) -> str:
+    sources = " ".join([_lead_in(span), tidy(span.text), *(tidy(turn.text) for turn in query.history)])
+    if invents_a_fact(text, sources):
+        return "invented"
+    return "reversed" if reverses(text, tidy(span.text)) else ""
+
+
+class Responder(Learner):
+    kind = "responder"
+    auto_class = AutoModelForSeq2SeqLM
+    recipe = TrainingSettings(lora_rank=16, learningrate=1e-3, dropout=0.0)
+    settings: ResponderSettings
+
+    def set_up(self) -> None:
+        self._end = [self.tokenizer.eos_token_id]
+        self._begin = [] if self.tokenizer.bos_token_id is None else [self.tokenizer.bos_token_id]
+
+    def _tokens(self, text: str, most: int) -> list[int]:
+        return list(encode(self.tokenizer, text[: most * _CHARACTERS_A_TOKEN])["input_ids"][:most])
+
+    def prompt(self, query: Query, span: Span) -> Prompt:
+        turns = " ".join(f"{turn.role}: {tidy(turn.text)}" for turn in reversed(query.history[-2:]))
+        ids = [
+            *self._tokens(turns, self.settings.history_tokens),
+            *self._tokens(f" before: {_lead_in(span)}", _LEAD_IN_TOKENS),
+            *self._tokens(f" reply from: {tidy(span.text)}", _SPAN_TOKENS),
+        ]
+        return Prompt(self._begin + ids + self._end, self._tokens(polish(span.text), _SPAN_TOKENS) + self._end)
+
+    def items(self, examples: Sequence[Example], rng: np.random.Generator) -> list[Prompt]:
+        items = []
+        for example in examples:
+            reply = polish(without_verdict(example.reply or "", example.gold.text))
+            if not reply or fault_in(reply, example.query, example.gold):  # teach nothing that the guard would stop
+                reply = polish(example.gold.text)
+            prompt = self.prompt(example.query, example.gold)
+            items.append(Prompt(prompt.ids, prompt.draft, self._begin + self._tokens(reply, _REPLY_TOKENS) + self._end))
+        return items
+
+    def forward(self, items: Sequence[Prompt]) -> torch.Tensor:
+        device, rows = self.hardware.device, [item.ids for item in items]
+        output = self.transformer(
+            input_ids=padded(rows, self.tokenizer.pad_token_id, device),
+            attention_mask=attention_mask(rows, device),
+            labels=padded([item.labels for item in items], -100, device),
+            use_cache=False,
+        )
+        return output.loss * sum(item.weight for item in items)
+
+    def respond(self, queries: Sequence[Query], spans: Sequence[Span]) -> list[Reply]:
+        def write(prompts: list[Prompt]) -> list[list[int]]:
+            options: dict[str, Any] = {"limit": _REPLY_TOKENS, "copy_bias": self.settings.copy_bias}
+            return [decode(self.transformer, prompt.ids, prompt.draft, **options) for prompt in prompts]
+
+        drafts = self.infer([self.prompt(*pair) for pair in zip(queries, spans, strict=True)], write)
+        return [self.finish(*entry) for entry in zip(drafts, queries, spans, strict=True)]
+
+    def finish(self, tokens: list[int], query: Query, span: Span) -> Reply:
+        text = polish(without_verdict(self.tokenizer.decode(tokens, skip_special_tokens=True), span.text))
+        if not text or len(tokens) >= _REPLY_TOKENS or self.tokenizer.unk_token_id in tokens:
+            fault = "garbled"
+        else:
+            fault = fault_in(text, query, span) if self.settings.guard else ""
+        return Reply(polish(span.text) if fault else text, span, fault)

@@ -1,0 +1,59 @@
+"""Rules that make a span, or a model's draft, read like an agent's turn."""
+
+import re
+
+from dialdoc_agents.corpus.facts import LEADING_ANSWER
+from dialdoc_agents.corpus.tidy import tidy
+
+_CONDITION = re.compile(r"(?:(?:and|or|but|also|however),? )?if (?P<body>[^.?!]+?)[\s,:;]*$", re.IGNORECASE)
+_MAIN_CLAUSE = re.compile(r", (?:then )?(?:you|we|they|it|your|please|call|contact|visit|go|use|see)\b")
+_CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'d": " would"}
+_AUXILIARY = re.compile(
+    r"(?P<subject>you|your(?: [\w'-]+){1,2}?|it|they|there) "
+    r"(?P<verb>are|is|was|were|can|will|would|do|does|did|(?:have|has)(?= (?:not|never|already|been|\w+ed|lost)\b))"
+    r" (?P<rest>.+)",
+    re.IGNORECASE,
+)
+_PLAIN_VERB = re.compile(
+    r"you (?P<rest>(?:have|need|want|live|work|receive|get|plan|think|own|meet|qualify|choose|decide|use|know|"
+    r"believe|disagree|apply|move|pay|prefer|wish|owe|file|make|lose|change|fail|already \w+(?<!ed))\b.*)",
+    re.IGNORECASE,
+)
+_QUESTION = re.compile(r"(?:do|does|did|are|is|were|was|have|has|can|will|would) (?:you|your|it|this|there)\b", re.I)
+
+
+def condition_in(text: str) -> str | None:
+    """What follows the "if" of a condition that stands alone, without its consequence."""
+    match = _CONDITION.match(tidy(text))
+    return match["body"] if match and not _MAIN_CLAUSE.search(match["body"]) else None
+
+
+def as_question(condition: str) -> str:
+    """The question whose answer is yes exactly when the condition holds."""
+    plain = re.sub(r"(?i)^(you|they)('re|'ve|'ll|'d)", lambda m: m[1] + _CONTRACTIONS[m[2].lower()], condition)
+    if not re.search(r"n't\b|\bnot\b|\b(?:and|or|but) (?:you|your|if|have|want|need)\b", plain):
+        if match := _AUXILIARY.fullmatch(plain):
+            return f"{match['verb'].capitalize()} {match['subject'][0].lower()}{match['subject'][1:]} {match['rest']}?"
+        if match := _PLAIN_VERB.fullmatch(plain):
+            return f"Do you {match['rest']}?"
+    return f"Is it the case that {condition}?"
+
+
+def polish(text: str) -> str:
+    """One or more whole sentences: tidy, with a capital and a final stop, and no condition left hanging."""
+    text = re.sub(r"\s*(?<=\w)\s*\n+\s*(?=\w)", ": ", text.strip())  # a heading, and what is under it
+    if condition := condition_in(text):
+        return as_question(condition)
+    text = re.sub(r"(?:[\s,;:]|(?<=[,;] )(?:and|or)\b)+$", "", tidy(text).lstrip(",;: "))
+    if text and not re.search(r"[.?!][\"')]*$", text):
+        text += "?" if _QUESTION.match(text) else "."
+    return text if re.match(r"\S*(?:\w[.@:]\w|://|[a-z][A-Z])", text) else text[:1].upper() + text[1:]
+
+
+def without_verdict(reply: str, span: str) -> str:
+    """Drops an opening yes or no that the span doesn't have: a small model guesses those, and a wrong one misleads."""
+    verdict = LEADING_ANSWER.match(reply)
+    own = LEADING_ANSWER.match(span)
+    if not verdict or (own and own[0].strip()[0].lower() == verdict[0].strip()[0].lower()):
+        return reply
+    return reply[verdict.end() :]

@@ -1,0 +1,1 @@
+"""Packing trained models as small zoo entries, and installing them."""
