@@ -2,10 +2,18 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dialdoc_agents.corpus.dialogue import Query
+from dialdoc_agents.chat.conversation import Conversation
+from dialdoc_agents.chat.finder import Finder
+from dialdoc_agents.chat.judgement import Judgement
+from dialdoc_agents.chat.library import Library
+from dialdoc_agents.chat.relevance import Relevance
+from dialdoc_agents.corpus.dialogue import Query, Utterance
+from dialdoc_agents.corpus.document import Document
+from dialdoc_agents.files.documents import read_documents
 from dialdoc_agents.grounding.candidates import Extractor
 from dialdoc_agents.grounding.folders import load_extractor
 from dialdoc_agents.manifest import Manifest, part_of
@@ -14,6 +22,8 @@ from dialdoc_agents.settings import updated
 from dialdoc_agents.storage import writing_folder
 from dialdoc_agents.training.device import Hardware
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
+
+_LARGE = 50_000  # characters
 
 
 def load_responder(folder: Path, hardware: Hardware, overrides: Mapping[str, Any] | None = None) -> Responder:
@@ -43,5 +53,29 @@ class Assistant:
         Manifest.read(folder, "assistant")
         return cls(load_extractor(folder, hardware), load_responder(folder, hardware))
 
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.extractor, Relevance(self.responder.hardware))
+
+    def conversation(self, *documents: Document | Library | str | Path) -> Conversation:
+        """Start a conversation about documents, files or folders. A `Library` is indexed once, for many of them."""
+        if len(documents) == 1 and isinstance(documents[0], Library):
+            library = documents[0]
+        else:
+            library = Library([document for source in documents for document in _documents_in(source)])
+        return Conversation(library, self.finder, Judgement.load(), self.responder)
+
+    def warm_up(self, documents: Sequence[Document]) -> None:
+        """Do now what the first turn would otherwise wait for: load every model, and index the large documents."""
+        self.conversation(Document.from_units("hours", ["We open at nine."])).ask("When do you open?")
+        self.extractor.rank([Query(d, (Utterance("user", "Hello"),)) for d in documents if len(d.text) > _LARGE])
+
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
+        """As the benchmark wants it: the extractor's span as it is, and always an answer."""
         return self.responder.respond(queries, [ranking[0].span for ranking in self.extractor.rank(queries)])
+
+
+def _documents_in(source: Document | Library | str | Path) -> list[Document]:
+    if isinstance(source, str | Path):
+        return read_documents(Path(source))
+    return source.documents if isinstance(source, Library) else [source]

@@ -14,6 +14,7 @@ import transformers as hf
 from hypothesis import settings
 from parlai.scripts.train_model import TrainModel
 
+from dialdoc_agents import Assistant, DialdocError
 from dialdoc_agents.augment.synonyms import wordnet
 from dialdoc_agents.corpus.dialogue import examples_of
 from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
@@ -144,3 +145,21 @@ def models(tmp_path_factory, encoders, train):
     train(at["responder"], "--encoder", encoders["t5"], "-tstep", 30, "-lr", 0.02, task="doc2dial:response")
     train(at["assistant"], "-m", "dialdoc/assistant", "--extractor", at["ensemble"], "--responder", at["responder"])
     return at
+
+
+@pytest.fixture(scope="session")
+def fast():
+    """The zoo's real `fast` assistant, whose base models come from the hub."""
+    try:
+        assistant = Assistant.load("zoo:dialdoc/fast/model")
+        assistant.warm_up([])
+    except DialdocError as error:
+        if "Can't download" not in str(error):
+            raise
+        pytest.skip("the Hugging Face hub can't be reached")
+    return assistant
+
+
+@pytest.fixture(scope="session")
+def handbook():
+    return SAMPLE / "handbook.md"

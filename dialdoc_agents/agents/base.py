@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
-import transformers
 from parlai.core.agents import Agent
 from parlai.core.message import Message
 from parlai.core.metrics import Metric
@@ -55,7 +54,6 @@ class DialdocAgent(Agent, ABC):
         self.id = f"dialdoc/{self.kind}"
         self.original: DialdocAgent = shared["original"] if shared else self
         if shared is None:
-            transformers.logging.disable_progress_bar()
             self.hardware = Hardware.detect(cuda=not opt.get("no_cuda"))
             self.folder = Path(opt["model_file"]) if opt.get("model_file") else None
             if self.folder and self.folder.exists() and not (self.folder.is_dir() and not any(self.folder.iterdir())):

@@ -13,6 +13,7 @@ from dialdoc_agents.corpus.segment import split_sentences
 
 _BODY = re.compile(r"[^\W_].*[^\W_]", re.DOTALL)
 _NAMES = re.compile(r"\b[A-Z]{2,}\b|\bForm\b|(?<=\d )(?:[A-Z]\w+ ){1,3}(?:Street|St|Avenue|Ave|Road|Plaza|Boulevard)\b")
+_QUESTION_WORD = re.compile(r"(?:what|how|when|where|who|why|which|if)\b", re.IGNORECASE)
 _LEAST_SIMILARITY = 0.45
 
 
@@ -78,6 +79,7 @@ class Rewriter:
         return (
             len(original) / 2 <= len(result) <= 2 * len(original)
             and keeps_facts(original, result)
+            and (not _QUESTION_WORD.match(original) or words(original)[0] in words(result))
             and not set(result) & set("#@*") - set(original)  # Apertium's marks for words that it could not form
             and all(word in self.vocabulary or is_english(word) for word in words(result))
             and SequenceMatcher(None, original.lower(), result.lower(), autojunk=False).ratio() >= _LEAST_SIMILARITY

@@ -1,6 +1,7 @@
 """Dialogues, and the examples that they give. A `Query` is all that a model may see of an example."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from dialdoc_agents.corpus.document import Document, Span
@@ -77,3 +78,32 @@ class Dialogue:
 
 def examples_of(dialogues: list[Dialogue]) -> list[Example]:
     return [example for dialogue in dialogues for example in dialogue.examples()]
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A user's turn and the reply, as tables and chat logs hold them."""
+
+    dialogue: str
+    document: Document
+    user: str
+    agent: str
+    span: Span | None
+
+
+def dialogues_from(exchanges: list[Exchange]) -> list[Dialogue]:
+    """A dialogue is about one document, so a conversation that moves to another gives a new one."""
+    conversations: dict[str, list[Exchange]] = {}
+    for exchange in exchanges:
+        conversations.setdefault(exchange.dialogue, []).append(exchange)
+    dialogues = []
+    for conversation, members in conversations.items():
+        for part, (document, group) in enumerate(groupby(members, key=lambda exchange: exchange.document)):
+            name, turns, targets = f"{conversation}.{part}", [], []
+            for at, exchange in enumerate(group):
+                turns += [Utterance("user", exchange.user), Utterance("agent", exchange.agent)]
+                if exchange.span:
+                    targets.append(Target(f"{name}_{2 * at + 1}", 2 * at, exchange.span))
+            if targets:
+                dialogues.append(Dialogue(name, document, tuple(turns), tuple(targets)))
+    return dialogues

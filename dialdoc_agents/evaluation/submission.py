@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import transformers
 from tqdm import tqdm
 
 from dialdoc_agents.assistant import Assistant
@@ -22,7 +21,6 @@ from dialdoc_agents.zoo.catalogue import locate
 def write_submission(model: str, examples: Sequence[Example], path: Path, *, subtask: int) -> dict[str, Estimate]:
     """Returns the scores, if the examples are labelled."""
     require(not path.is_dir(), f"{path} is a folder. Name the JSON file to write.")
-    transformers.logging.disable_progress_bar()
     queries = batches([example.query for example in examples])
     entries: list[dict[str, Any]]
     if subtask == 1:

@@ -7,7 +7,7 @@ from dialdoc_agents.grounding.layout import Ints
 
 
 def repair(document: Document, starts: Ints, ends: Ints, *, expand: bool, nearest: bool) -> tuple[Ints, Ints]:
-    """`expand` grows a span inside one unit to that unit. `nearest` moves the ends of any other to the nearest boundary.
+    """`expand` grows a span inside one unit to that unit. `nearest` moves any other's ends to the nearest boundary.
 
     When both ends would land on the same boundary, the span becomes the unit that it covers more of.
     """

@@ -60,7 +60,8 @@ def _layout(document: Document) -> Layout:
     texts = [tidy(unit) for unit in document.units()]
     index = np.arange(len(texts))
     heading = np.array([document.is_heading(int(unit)) for unit in index])
-    closes = heading | np.array([bool(_SENTENCE_END.search(text)) for text in texts])
+    ends_line = np.array([unit.endswith("\n") for unit in document.units()])
+    closes = ends_line | np.array([bool(_SENTENCE_END.search(text)) for text in texts])
     opens = heading | np.roll(closes, 1)
     sentence, section = (np.cumsum(begins & (index > 0)) for begins in (opens, heading))
     (sentence_start, sentence_end), (section_start, section_end) = _extent(sentence), _extent(section)

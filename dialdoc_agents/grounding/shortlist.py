@@ -43,7 +43,7 @@ class Scored:
 
 
 def soft_targets(first: Ints, last: Ints, gold: tuple[int, int], partial_credit: float) -> Floats:
-    """A distribution over runs: most on the run closest to the gold units, the rest by overlap. Zero if none overlaps."""
+    """Most of the mass goes to the run closest to the gold units, the rest by overlap. Zero if none overlaps."""
     shared = (np.minimum(last, gold[1]) - np.maximum(first, gold[0]) + 1).clip(min=0)
     overlap = shared / (np.maximum(last, gold[1]) - np.minimum(first, gold[0]) + 1)
     if not overlap.any():

@@ -40,7 +40,7 @@ def decode(transformer: Any, ids: Sequence[int], draft: Sequence[int], *, limit:
         output = transformer(
             encoder_outputs=encoded,
             decoder_input_ids=torch.tensor([unread + guess], device=device),
-            past_key_values=cache,
+            cache=cache,
             use_cache=True,
         )
         logits = output.logits[0, len(unread) - 1 :]  # [guess + 1, vocabulary]
@@ -54,7 +54,7 @@ def decode(transformer: Any, ids: Sequence[int], draft: Sequence[int], *, limit:
         written += [*guess[:kept], best[kept]]
         if generation.eos_token_id in written:
             return written[: written.index(generation.eos_token_id)][:limit]
-        cache, unread, resume = output.past_key_values, written[-1:], max(resume, at + kept) if kept else resume
+        cache, unread, resume = output.cache, written[-1:], max(resume, at + kept) if kept else resume
         if kept < len(guess):
             cache.crop(kept - len(guess))
     return written[:limit]

@@ -5,7 +5,7 @@ import re
 from dialdoc_agents.corpus.facts import NEGATION, facts
 
 _WORDS = re.compile(r"[\w']+|[,.;:?!]")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]+")
+_NAME = re.compile(r"(?<=[a-z\d,] )[A-Z][A-Za-z]+")
 _FILLER = re.compile(r"an?|the|to|be|been|of|in|for|you|your|we|it|is|are|will|do|does|any|yet|also|able|that|this")
 _NEGATION_REACH = 2  # content words
 _OPPOSITES = (

@@ -13,6 +13,7 @@ from dialdoc_agents.training.device import Hardware
 def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # a fresh task head is expected, so its long warning is noise
+    transformers.logging.disable_progress_bar()
     try:
         return auto_class.from_pretrained(source, **options)
     except (OSError, ValueError, SafetensorError) as error:

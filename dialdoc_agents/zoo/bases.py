@@ -1,5 +1,6 @@
 """The published models that entries build on."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,11 @@ from dialdoc_agents.training.pretrained import load_pretrained
 
 BASE_FILES = ["config.json", "generation_config.json", "model.safetensors", "tokenizer*.json"]
 BASE_FILES += ["special_tokens_map.json", "vocab.*", "merges.txt", "spiece.model"]
+# Every conversation uses these beside the assistant's own models. The chat's thresholds were fitted to these revisions.
+CHAT_MODELS = {
+    "relevance": ("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"),
+    "meaning": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
+}
 _AUTO_CLASSES = {
     "extractor": (AutoModelForQuestionAnswering, {"num_labels": 2}),
     "responder": (AutoModelForSeq2SeqLM, {}),
@@ -33,6 +39,16 @@ def base_folder(name: str, patterns: list[str], revision: str | None = None, *, 
     if Path(name).is_dir():
         return Path(name)
     return from_hub(name, allow_patterns=patterns, revision=revision, force_download=again)
+
+
+def chat_model(role: str) -> Path:
+    """Once it is here, the hub is not asked again."""
+    name, revision = CHAT_MODELS[role]
+    with suppress(DialdocError):
+        folder = from_hub(name, revision=revision, allow_patterns=BASE_FILES, local_files_only=True)
+        if all((folder / file).exists() for file in ("config.json", "model.safetensors", "tokenizer.json")):
+            return folder
+    return from_hub(name, revision=revision, allow_patterns=BASE_FILES)
 
 
 def load_base(folder: Path, kind: str) -> Any:

@@ -18,7 +18,7 @@ from dialdoc_agents.zoo.entry import Entry, Part, sha256_of
 
 
 def pack(model: Path, path: Path, description: str = "") -> Entry:
-    """Write the manifest `path`, and its weights beside it. Entries in one folder share the parts they have in common."""
+    """Write the manifest `path`, and its weights beside it. Entries in one folder share their common parts."""
     Manifest.read(model)
     manifests, parts = {}, {}
     for file in sorted(model.resolve().rglob(MANIFEST_FILE)):

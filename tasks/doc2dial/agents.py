@@ -1,5 +1,6 @@
 """Doc2Dial's teachers."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from dialdoc_agents.agents.options import is_training_run
 from dialdoc_agents.agents.teacher import EpisodeTeacher
 from dialdoc_agents.augment.episodes import AugmentedEpisodes, Passages
 from dialdoc_agents.augment.store import Versions
+from dialdoc_agents.chat.training_data import split_own_dialogues
 from dialdoc_agents.corpus.dialogue import Example
 from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
 from dialdoc_agents.corpus.episodes import DialogueEpisodes, Episodes
@@ -29,6 +31,7 @@ class Doc2dialTeacher(EpisodeTeacher):
     """Subtask 1. An episode is a dialogue, and each label is the span that grounds the agent's next turn."""
 
     default_model = "dialdoc/roberta"
+    instructions = "Give the span for the agent's next turn: its text, or its units, as in 3 or 3-5."
 
     @classmethod
     def add_cmdline_args(cls, parser: ParlaiParser, partial_opt: Opt | None = None) -> ParlaiParser:
@@ -57,15 +60,21 @@ class Doc2dialTeacher(EpisodeTeacher):
         query = example.query
         new = query.history[len(previous.query.history) if previous else 0 :]
         lines = [] if previous else [f"[{query.document.domain}] {query.document.id}"]
+        if self.opt.get("model") == "local_human" and not previous:
+            lines += [f"{number:4} {unit.strip()}" for number, unit in enumerate(query.document.units(), start=1)]
+            lines.append(self.instructions)
         text = "\n".join(lines + [f"{turn.role}: {turn.text}" for turn in new])
         labels = {"labels": [example.span.text]} if example.span else {}
         return {"text": text, **labels, "example_id": example.id, "doc_id": query.document.id}
 
     def score(self, example: Example, response: Message) -> dict[str, Metric]:
+        text, document = response.get("span", response["text"]), example.query.document
+        if self.opt.get("model") == "local_human" and (units := re.fullmatch(r" *(\d+)(?: *- *(\d+))? *", text)):
+            text = "".join(document.units()[int(units[1]) - 1 : int(units[2] or units[1])])
         return {
-            f"{prefix}{name}": AverageMetric(score(response.get("span", response["text"]), example.gold.text))
+            f"{prefix}{name}": AverageMetric(score(text, example.gold.text))
             for name, score in METRICS.items()
-            for prefix in ("", f"{example.query.document.domain}/")
+            for prefix in {"", f"{document.domain}/".lstrip("/")}
         }
 
 
@@ -73,6 +82,7 @@ class ResponseTeacher(Doc2dialTeacher):
     """Subtask 2. The label is the agent's reply. The gold span is shown, but an assistant finds its own."""
 
     default_model = "dialdoc/responder"
+    instructions = "Write the agent's next turn."
 
     def fields(self, example: Example, previous: Example | None) -> dict[str, Any]:
         fields = super().fields(example, previous)
@@ -116,6 +126,25 @@ class QaTeacher(Doc2dialTeacher):
         paragraphs = enumerate(read_squad(Path(self.opt["qa_path"])))
         kept = [group for number, group in paragraphs if self.split == ("validation" if number % 10 == 1 else "train")]
         return DialogueEpisodes([dialogue for group in kept for dialogue in group])
+
+
+class OwnTeacher(Doc2dialTeacher):
+    """A team's own dialogues, or its corrected chat logs. One conversation in five is the validation split."""
+
+    @classmethod
+    def add_cmdline_args(cls, parser: ParlaiParser, partial_opt: Opt | None = None) -> ParlaiParser:
+        group = parser.add_argument_group("Own dialogues")
+        group.add_argument("--dialogues", nargs="+", help="CSV, TSV or JSON Lines files, or chat logs")
+        return super().add_cmdline_args(parser, partial_opt)
+
+    def load(self) -> Episodes:
+        require(self.opt.get("dialogues"), "-t doc2dial:own needs --dialogues FILE.")
+        train, validation = split_own_dialogues([Path(name) for name in self.opt["dialogues"]])
+        return DialogueEpisodes({"train": train, "validation": validation}.get(self.split, []))
+
+
+class OwnResponseTeacher(OwnTeacher, ResponseTeacher):
+    """The same, for training a responder."""
 
 
 class SampleTeacher(Doc2dialTeacher):

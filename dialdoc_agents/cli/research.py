@@ -1,13 +1,11 @@
-"""The `dialdoc` command. Each verb imports what it needs when it runs, so that help is instant."""
+"""Verbs for work on a data set."""
 
 import argparse
-import sys
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, bundled, fetch, installed_folder, locate
-from dialdoc_agents.zoo.entry import Entry
+from dialdoc_agents.errors import require
+from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
 
 
 def _predict(args: argparse.Namespace) -> None:
@@ -42,29 +40,7 @@ def _run(args: argparse.Namespace) -> None:
     run_recipe(read_recipe(args.recipe, dict(pair.split("=", 1) for pair in args.set) | folders), args.out)
 
 
-def _zoo_list(args: argparse.Namespace) -> None:
-    for name, manifest in bundled().items():
-        state = "installed" if installed_folder(manifest).exists() else "not installed"
-        print(f"zoo:dialdoc/{name}/model ({state})\n  {Entry.read(manifest).description}")
-        print(f"  Card: {manifest.with_suffix('.md')}")
-
-
-def _zoo_fetch(args: argparse.Namespace) -> None:
-    print(locate(args.entry) if args.entry.startswith("zoo:") else fetch(args.entry))
-
-
-def _zoo_pack(args: argparse.Namespace) -> None:
-    from dialdoc_agents.zoo.pack import pack
-
-    require(args.out.suffix == ".json", f"--out names the entry's manifest, so it must end in .json: {args.out}")
-    entry = pack(args.model, args.out, args.description)
-    size = sum((args.out.parent / part.weights).stat().st_size for part in entry.parts.values())
-    print(f"Wrote {args.out}, and {size / 1e6:.1f} MB of weights beside it.")
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("dialdoc", description="Conversations grounded in a document.")
-    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+def add_verbs(verbs: Any) -> None:
     data = argparse.ArgumentParser(add_help=False)
     data.add_argument("--data", type=Path, required=True, help="a folder with Doc2Dial's JSON files")
 
@@ -91,29 +67,3 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--out", type=Path, required=True, help="the folder for everything that it makes")
     run.add_argument("--set", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help="recipe variables")
     run.set_defaults(verb=_run)
-
-    zoo = verbs.add_parser("zoo", help="list, fetch or pack trained models")
-    zoo.set_defaults(verb=_zoo_list)
-    actions = zoo.add_subparsers(metavar="ACTION")
-    actions.add_parser("list", help="list the entries (the default)")
-    zoo_fetch = actions.add_parser("fetch", help="install an entry, and print its folder")
-    zoo_fetch.add_argument("entry", help="base, fast, or the manifest file of another entry")
-    zoo_fetch.set_defaults(verb=_zoo_fetch)
-    zoo_pack = actions.add_parser("pack", help="turn a trained model into an entry")
-    zoo_pack.add_argument("model", type=Path, help="a model folder")
-    zoo_pack.add_argument("--out", type=Path, required=True, help="the manifest to write, as NAME.json")
-    zoo_pack.add_argument("--description", default="")
-    zoo_pack.set_defaults(verb=_zoo_pack)
-    return parser
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
-    try:
-        args.verb(args)
-    except (DialdocError, OSError) as error:
-        print(f"dialdoc: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0

@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lock
+
+demo: .venv/.installed
+	$(BIN)/python projects/demo.py
+
+test: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+.venv/.installed: requirements.lock pyproject.toml setup.py
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dialdoc needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+# Records the versions in .venv. Builds of torch differ by platform, so theirs is left to pip.
+lock:
+	$(BIN)/pip freeze --all --exclude-editable | sed -E 's/^(torch==[0-9.]+).*/\1/' \
+		| grep -viE '^(pip|nvidia-.*|cuda-.*|triton)==' > requirements.lock

@@ -1,0 +1,1 @@
+"""Conversations about documents, and their evaluation by people."""

@@ -1,0 +1,28 @@
+"""The `dialdoc` command. Each verb imports what it needs when it runs, so that help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from dialdoc_agents.cli import chat, research, zoo
+from dialdoc_agents.errors import DialdocError
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("dialdoc", description="Conversations grounded in a document.")
+    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+    for group in (chat, research, zoo):
+        group.add_verbs(verbs)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = make_parser().parse_args(argv)
+    try:
+        args.verb(args)
+    except (DialdocError, OSError) as error:
+        print(f"dialdoc: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

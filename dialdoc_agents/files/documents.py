@@ -1,0 +1,80 @@
+"""Reads one file as a document, or a folder as several."""
+
+import logging
+import os
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+
+from dialdoc_agents import limits
+from dialdoc_agents.corpus.document import Document
+from dialdoc_agents.errors import DialdocError, require
+from dialdoc_agents.files.blocks import Block, decode, to_document
+from dialdoc_agents.files.lines import text_blocks
+from dialdoc_agents.files.markup import docx_blocks, html_blocks, markdown_blocks
+from dialdoc_agents.files.pdf import pdf_blocks
+
+logger = logging.getLogger(__name__)
+
+_TEXT_READERS = {
+    **dict.fromkeys((".txt", ".text"), text_blocks),
+    **dict.fromkeys((".md", ".markdown"), markdown_blocks),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), html_blocks),
+}
+_BINARY_READERS = {".pdf": pdf_blocks, ".docx": docx_blocks}
+SUFFIXES = (*_TEXT_READERS, *_BINARY_READERS)
+
+
+def _suffix(name: str) -> str:
+    suffix = PurePath(name).suffix.lower()
+    require(suffix in SUFFIXES, f"Can't read {name}: dialdoc reads {', '.join(SUFFIXES)} files.")
+    return suffix
+
+
+def parse_document(name: str, content: bytes) -> Document:
+    """`name` gives the format, and becomes the document's id."""
+    suffix = _suffix(name)
+    try:
+        require(content, "it is empty.")
+        blocks: Iterable[Block] = (
+            _TEXT_READERS[suffix](decode(content)) if suffix in _TEXT_READERS else _BINARY_READERS[suffix](content)
+        )
+        return to_document(name, blocks)
+    except DialdocError as error:
+        raise DialdocError(f"Can't read {name}: {error}") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        require(
+            path.stat().st_size <= limits.FILE_BYTES, f"Can't read {path}: it has over {limits.FILE_BYTES:,} bytes."
+        )
+        require(path.is_file(), f"Can't read {path}: it is not a file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise DialdocError(f"Can't read {path}: {error.strerror}.") from error
+
+
+def read_document(path: Path, name: str | None = None) -> Document:
+    if path.is_file():
+        _suffix(name or path.name)
+    return parse_document(name or path.name, read_bytes(path))
+
+
+def read_documents(path: Path) -> list[Document]:
+    """A file, or every readable file under a folder. Each one that is skipped is named in a warning."""
+    path = path.expanduser()
+    if not path.is_dir():
+        return [read_document(path)]
+    files: list[Path] = []
+    for folder, folders, names in os.walk(path, onerror=lambda error: logger.warning("Skipped. %s", error)):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
+        require(len(files) <= limits.FOLDER_FILES, f"{path} holds over {limits.FOLDER_FILES:,} files.")
+    documents = []
+    for file in sorted(files):
+        try:
+            documents.append(read_document(file, file.relative_to(path).as_posix()))
+        except DialdocError as error:
+            logger.warning("Skipped. %s", error)
+    require(documents, f"{path} holds no document that dialdoc can read.")
+    return documents

@@ -1,0 +1,77 @@
+"""EM and F1 of extractors on the validation split, with intervals, as a Markdown table.
+
+    python projects/benchmarks/accuracy.py --data DOC2DIAL NAME=MODEL ... [--pairs "NAME - NAME" ...] [--out FILE]
+
+A paper reader also gets a row without post-processing, and a focused one a row for its shortlist alone.
+"""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dialdoc_agents.batches import batches
+from dialdoc_agents.corpus.dialogue import Query, examples_of
+from dialdoc_agents.corpus.doc2dial import Doc2Dial
+from dialdoc_agents.evaluation.scores import span_estimates
+from dialdoc_agents.grounding.candidates import Extractor
+from dialdoc_agents.grounding.focused import FocusedReader
+from dialdoc_agents.grounding.folders import load_extractor
+from dialdoc_agents.grounding.paper import PaperReader
+from dialdoc_agents.storage import write_json
+from dialdoc_agents.training.device import Hardware
+from dialdoc_agents.zoo.catalogue import locate
+
+
+def shortlist_choice(reader: FocusedReader, query: Query) -> str:
+    scored = reader.shortlist.score(query)
+    best = scored.scores.argmax()
+    return query.document.run(scored.runs.first[best], scored.runs.last[best]).text
+
+
+def predictions(name: str, extractor: Extractor, queries: Sequence[Query]) -> dict[str, list[str]]:
+    if isinstance(extractor, PaperReader):
+        readings, found = extractor.read(queries), {}
+        for label, on in ((f"{name}, raw", False), (name, True)):
+            extractor.settings = replace(extractor.settings, expand=on, nearest=on, top_n=1)
+            found[label] = [
+                extractor.decode(q.document, r)[0].span.text for q, r in zip(queries, readings, strict=True)
+            ]
+        return found
+    found = {name: [ranking[0].span.text for batch in batches(queries) for ranking in extractor.rank(batch)]}
+    if isinstance(extractor, FocusedReader):
+        return {f"{name}, shortlist": [shortlist_choice(extractor, query) for query in queries]} | found
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--data", required=True)
+    parser.add_argument("--pairs", nargs="+", default=[], help="rows to compare, by a paired bootstrap")
+    parser.add_argument("--out", type=Path, help="for plot.py")
+    args = parser.parse_args()
+    data = Doc2Dial(args.data)
+    examples, trained_on = examples_of(data.dialogues("validation")), {d.document for d in data.dialogues("train")}
+    seen = [example.query.document in trained_on for example in examples]
+
+    print(f"| system | EM | F1 | EM, {sum(seen)} turns on seen documents | EM, unseen |\n|---|---|---|---|---|")
+    rows: dict[str, list[str]] = {}
+    for name, model in (pair.split("=", 1) for pair in args.models):
+        found = predictions(name, load_extractor(locate(model), Hardware.detect()), [e.query for e in examples])
+        for label, spans in found.items():
+            cells = list(span_estimates(examples, spans).values())
+            for side in sorted(set(seen), reverse=True):
+                kept = [at for at, is_seen in enumerate(seen) if is_seen == side]
+                cells.append(span_estimates([examples[at] for at in kept], [spans[at] for at in kept])["EM"])
+            print(f"| {label} | {' | '.join(map(str, cells))} |", flush=True)
+        rows |= found
+    for pair in args.pairs:
+        one, other = pair.split(" - ")
+        print(f"| {pair} | {' | '.join(map(str, span_estimates(examples, rows[one], rows[other]).values()))} |")
+    if args.out:
+        write_json(args.out, {label: vars(span_estimates(examples, spans)["EM"]) for label, spans in rows.items()})
+
+
+if __name__ == "__main__":
+    main()
