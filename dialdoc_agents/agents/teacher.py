@@ -2,7 +2,6 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -37,7 +36,7 @@ class _Order:
     """This rank's episodes in the current pass. All copies of a teacher in a batch draw from one."""
 
     epoch: int = -1
-    indices: Sequence[int] = field(default_factory=list)
+    indices: np.ndarray = field(default_factory=lambda: np.empty(0))
     start: int = 0  # how many episodes an earlier, interrupted run had used
 
 

@@ -40,7 +40,8 @@ def pack(texts: Sequence[str], tokenizer: Any, length: int) -> list[Packed]:
     for index, row in enumerate(encoded["input_ids"]):
         words += [len(ids) + word for word in encoded.word_ids(index)] + [-1]
         ids += [*row, tokenizer.sep_token_id]
-    sequences, start, end = [], 0, len(ids) - 1
+    sequences: list[Packed] = []
+    start, end = 0, len(ids) - 1
     while not sequences or start < end:
         stop = full = min(start + length - 2, end)
         while start < stop < end and words[stop] == words[stop - 1]:

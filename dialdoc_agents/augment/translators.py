@@ -108,4 +108,4 @@ class Marian:
         return self._loaded[route]
 
 
-TRANSLATORS = {"marian": Marian, "apertium": Apertium}
+TRANSLATORS: dict[str, type[Translator]] = {"marian": Marian, "apertium": Apertium}

@@ -44,7 +44,7 @@ class Answer:
 
     @property
     def citation(self) -> str:
-        return ", ".join(filter(None, [self.document, self.page and f"page {self.page}", self.heading]))
+        return ", ".join(filter(None, [self.document, f"page {self.page}" if self.page else None, self.heading]))
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)

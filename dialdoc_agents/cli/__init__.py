@@ -1,6 +1,7 @@
 """The `dialdoc` command. Each verb imports what it needs when it runs, so that help is instant."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -18,6 +19,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = make_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a document may hold characters that the terminal lacks
     try:
         args.verb(args)
     except (DialdocError, OSError) as error:

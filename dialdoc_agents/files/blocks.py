@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from dialdoc_agents import limits
 from dialdoc_agents.corpus.document import Document
@@ -25,10 +25,11 @@ class Block:
 
 
 def decode(content: bytes) -> str:
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])  # a byte-order mark comes before either
+    text = decoded.unicode_markup or ""
+    if "\0" in text or not (decoded.original_encoding or "utf").startswith(("utf", "cp1252")):
         raise DialdocError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+    return text.replace("\u00a0", " ")
 
 
 def clean(text: str) -> str:

@@ -118,7 +118,7 @@ def describe(query: Query) -> Runs:
             np.bincount(layout.section, trace.covers)[layout.section[first]],
         ]
 
-    columns: list[Floats | Ints] = []
+    columns: list[np.ndarray] = []
     for trace in recent:
         columns += overlap(trace.match) + position(trace)
     for text in (user_texts[0], agent_texts[0]):
@@ -129,9 +129,8 @@ def describe(query: Query) -> Runs:
         columns += [_at(values, index) for index in (first - 1, first, last, last + 1)]
         columns.append(np.bincount(layout.section, values)[layout.section[first]])
     # The newest exchange taken together: a bare "yes" says nothing about place, and the agent's question does.
-    exchange = sum(trace.covers * trace.best**2 for trace in recent[:2]) / (
-        sum(trace.best**2 for trace in recent[:2]) + 1e-6
-    )
+    user, agent = recent[:2]
+    exchange = (user.covers * user.best**2 + agent.covers * agent.best**2) / (user.best**2 + agent.best**2 + 1e-6)
     ahead = np.convolve(exchange, np.r_[0, 0.7 ** np.arange(10)])[:count]
     length = np.r_[0, np.cumsum(layout.shape[:, 0])]
     columns += [exchange[first], exchange[last], ahead[first], size, length[last + 1] - length[first], first]

@@ -96,7 +96,9 @@ class Focus:
         )
 
     @staticmethod
-    def _worth(document: Document, starts: Floats, ends: Floats, covers: Floats, evidence: Floats) -> Floats:
+    def _worth(
+        document: Document, starts: np.ndarray, ends: np.ndarray, covers: np.ndarray, evidence: Floats
+    ) -> Floats:
         """A unit is worth reading if it may be in the answer, or may explain a unit that is."""
         layout = layout_of(document)
         lead_in = np.r_[starts[1:], 0]
@@ -106,7 +108,8 @@ class Focus:
 
     def _choose(self, worth: Floats, sizes: Ints) -> Ints:
         value = worth / np.sqrt(sizes + 4)
-        chosen, left = [], self._budget
+        chosen: list[int] = []
+        left = self._budget
         for unit in np.argsort(-value, kind="stable")[: self._budget]:
             if sizes[unit] <= left and (not chosen or value[unit] > _NEGLIGIBLE):
                 chosen.append(unit)

@@ -41,7 +41,7 @@ def create_app(assistants: Mapping[str, Assistant], library: Library | None, log
     @app.post("/api/conversations", status_code=201)
     def start() -> schemas.ConversationInfo:
         """Start a conversation about the server's documents."""
-        visits.keep(visit := Visit(library and Session(assistants, library, log)))
+        visits.keep(visit := Visit(Session(assistants, library, log) if library else None))
         return info(visit)
 
     @app.delete("/api/conversations/{conversation}", status_code=204)
@@ -126,4 +126,4 @@ def _body(session: Session, answer: Answer) -> schemas.AnswerBody:
         first, last = span.units
         place = schemas.Place(document=session.library.documents.index(span.document), first=first, last=last)
     runners_up = [_body(session, other) for other in answer.runners_up]
-    return schemas.AnswerBody(**answer.as_json() | {"place": place, "runners_up": runners_up})
+    return schemas.AnswerBody.model_validate(answer.as_json() | {"place": place, "runners_up": runners_up})

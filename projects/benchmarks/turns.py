@@ -67,7 +67,8 @@ def chat(assistant: Assistant, name: str, path: Path, questions: list[str]) -> N
     again = seconds(lambda batch: client.post(at, json={"text": batch[0]}).raise_for_status(), questions)
     answered = sum(answer.span is not None for answer in answers)
     print(
-        f"  {name}: loading {loading:.1f} s; a turn {turn:.3f} s ({answered} of {len(answers)} answered); again through the API {again:.3f} s"
+        f"  {name}: loading {loading:.1f} s; a turn {turn:.3f} s ({answered} of {len(answers)} answered)"
+        f"; again through the API {again:.3f} s"
     )
 
 

@@ -72,10 +72,10 @@ def test_the_teacher_serves_all_pairings_for_training_only(augmented):
 
     train = teacher("train:stream")
     examples = [train.act().example for _ in range(train.num_examples())]
-    assert len(examples) == 25 * 29
+    assert len(examples) == 25 * 30
     assert len({example.query for example in examples if example.id == "train1_1"}) == 25
     assert len({example.query.document.text for example in examples[:60]}) > 8
-    assert [teacher(datatype).num_examples() for datatype in ("valid", "test", "train:evalmode")] == [8, 4, 29]
+    assert [teacher(datatype).num_examples() for datatype in ("valid", "test", "train:evalmode")] == [8, 4, 30]
 
 
 def test_it_resumes_translates_nothing_twice_and_gives_the_same_result(sample, augmented, tmp_path, monkeypatch):

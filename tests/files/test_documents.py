@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
+from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
 from dialdoc_agents import DialdocError, Document, limits
 from dialdoc_agents.files.documents import parse_document, read_documents
@@ -69,6 +69,11 @@ def make_pdf(*, paged=False, **options):
     return file.getvalue()
 
 
+def make_table_pdf(rows):
+    SimpleDocTemplate(file := io.BytesIO()).build([Table(rows)])
+    return file.getvalue()
+
+
 def make_scan():
     canvas = Canvas(file := io.BytesIO())
     canvas.rect(10, 10, 200, 200, fill=1)
@@ -117,8 +122,10 @@ def test_a_span_knows_its_heading_and_page():
         ("t.md", b"| Plan | Fee |\n|---|---|\n| Basic | $5 |\n| Plus | $5 |\n"),
         ("t.html", b"<table><tr><th>Plan<th>Fee<tr><td>Basic<td rowspan=2><p>$5<tr><td>Plus</table>"),
         ("t.docx", make_docx(rows=[("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")])),
+        ("t.txt", b"Plan     Fee\nBasic    $5\nPlus     $5\n"),
+        ("t.pdf", make_table_pdf([("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")])),
     ],
-    ids=["md", "html", "docx"],
+    ids=["md", "html", "docx", "txt", "pdf"],
 )
 def test_table_rows_carry_their_column_names(name, content):
     assert parse_document(name, content).units()[-2:] == ["Plan: Basic, Fee: $5.\n", "Plan: Plus, Fee: $5.\n"]
@@ -203,3 +210,7 @@ def test_any_text_is_read_or_refused_clearly(text, suffix):
         assert f"a{suffix}" in str(error)
     else:
         assert all(unit.strip() for unit in document.units()) and "\x1b" not in document.text
+
+
+def test_valid_utf8_is_never_taken_for_another_encoding():
+    assert "\u8d4c\u5162\u64c2" in parse_document("a.html", f"{HTML}<p>\u8d4c\u5162\u64c2".encode()).text

@@ -66,7 +66,7 @@ def test_passes_and_gradient_checkpointing_change_no_loss(new_trainer, validatio
 def test_accumulated_batches_make_one_step(train, options, tmp_path):
     train(tmp_path / "model", *options, "-tstep", 2, "--update-freq", 3)
     progress = read_progress(tmp_path / "model.checkpoint")
-    assert (progress.steps, progress.epochs) == (2, pytest.approx(2 * 3 * 4 / 29))
+    assert (progress.steps, progress.epochs) == (2, pytest.approx(2 * 3 * 4 / 30))
 
 
 @pytest.fixture
@@ -131,7 +131,7 @@ def test_two_ranks_train_one_model_and_their_metrics_add_up(encoders, tmp_path):
     report = json.loads((tmp_path / "model.trainstats").read_text())["final_valid_report"]
     alone = EvalModel.main("-t", "doc2dial:sample", "-mf", str(tmp_path / "model"), "--no-cuda")
     assert (report["exs"], report["f1"]) == (8, pytest.approx(alone["f1"].value()))
-    assert read_progress(tmp_path / "model.checkpoint").steps <= 8  # 29 examples, four at a time
+    assert read_progress(tmp_path / "model.checkpoint").steps <= 8  # 30 examples, four at a time
 
 
 def test_one_ranks_failure_ends_the_job(options, tmp_path):
