@@ -1,19 +1,13 @@
-# The zoo's `base` entry. With the same --out as fast.yaml, it reuses that recipe's two models.
+# The zoo's `base` entry. With the same --out as fast.yaml, it reuses that recipe's responder.
 stages:
-  minilm: >-
-    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
-    --encoder cross-encoder/ms-marco-MiniLM-L6-v2 -mf $out/minilm -eps 1 -veps -1 -bs 8 -lr 1e-4 --lora-rank 0
   responder: >-
     parlai train_model -t doc2dial:response --doc2dial-path $data -m dialdoc/responder
     --encoder google/flan-t5-small -mf $out/responder -eps 1 -veps -1 -bs 16
   roberta: >-
     parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/roberta
     --encoder deepset/roberta-base-squad2 -mf $out/roberta -eps 1 -veps -1 -bs 8 -lr 5e-4
-  ensemble: >-
-    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/ensemble
-    --members $out/roberta $out/minilm -mf $out/ensemble
   base: >-
     parlai train_model -t doc2dial:response --doc2dial-path $data -m dialdoc/assistant
-    --extractor $out/ensemble --responder $out/responder -mf $out/base
+    --extractor $out/roberta --responder $out/responder -mf $out/base
   pack-base: >-
     dialdoc zoo pack $out/base --out $out/entry/base.json --description "The most accurate: RoBERTa-base, with FLAN-T5-small replies."

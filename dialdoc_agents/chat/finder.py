@@ -13,10 +13,11 @@ import numpy as np
 from scipy.special import softmax
 
 from dialdoc_agents.chat.intent import Intent, intent_of
-from dialdoc_agents.chat.library import Library, Sentence, terms
+from dialdoc_agents.chat.library import Library, Sentence
 from dialdoc_agents.chat.relevance import Relevance
 from dialdoc_agents.corpus.dialogue import Query, Utterance
 from dialdoc_agents.corpus.document import Document, Span
+from dialdoc_agents.corpus.terms import terms
 from dialdoc_agents.files.blocks import BULLET
 from dialdoc_agents.grounding.candidates import Extractor, Ranking
 from dialdoc_agents.grounding.layout import Floats

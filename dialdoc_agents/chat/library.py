@@ -9,26 +9,15 @@ from pathlib import PurePath
 
 import bm25s
 import numpy as np
-import Stemmer
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from dialdoc_agents.corpus.document import Document, Span
+from dialdoc_agents.corpus.terms import terms
 from dialdoc_agents.errors import require
 from dialdoc_agents.grounding.layout import Floats, layout_of
 
-_CHATTER = re.compile(
-    "hi|hello|hey|please|thanks|thank|ok|okay|yes|yeah|tell|know|want|wanted|like|would|could|need|help|info|"
-    "information|question|questions|get|also|else|anything|something|wondering|sure|well|great|good|let|us|one"
-)
 _WORD = re.compile(r"\b[a-z]{3,}\b")
-_STOP_WORDS = frozenset(bm25s.stopwords.STOPWORDS_EN_PLUS)
-
-
-def terms(text: str) -> list[str]:
-    """The stems of a text's content words."""
-    words = [word for word in re.findall(r"\w+", text.lower()) if word not in _STOP_WORDS]
-    return list(Stemmer.Stemmer("english").stemWords([word for word in words if not _CHATTER.fullmatch(word)]))
 
 
 @dataclass(frozen=True)

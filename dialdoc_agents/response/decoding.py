@@ -13,20 +13,17 @@ _LONGEST_MATCH = 3
 _DRAFT_TOKENS = 24
 
 
-def continuation(draft: Sequence[int], written: Sequence[int], resume: int) -> tuple[int, bool]:
-    """Where the draft goes on from what is written, preferring places from `resume` on; and whether that is a match."""
+def continuation(draft: Sequence[int], written: Sequence[int], resume: int) -> int:
+    """Where the draft goes on from what is written, preferring places from `resume` on."""
     for size in range(min(_LONGEST_MATCH, len(written)), 0, -1):
         places = [at for at in range(size, len(draft)) if draft[at - size : at] == written[-size:]]
         if places:
-            return next((at for at in places if at >= resume), places[0]), size > 1 and places[-1] >= resume
-    return resume, False
+            return next((at for at in places if at >= resume), places[0])
+    return resume
 
 
-def decode(transformer: Any, ids: Sequence[int], draft: Sequence[int], *, limit: int, copy_bias: float) -> list[int]:
-    """With a `copy_bias` of 0 this is exactly greedy search.
-
-    Above 0, a reply that is in the middle of copying goes on unless another token's logit is that much higher.
-    """
+def decode(transformer: Any, ids: Sequence[int], draft: Sequence[int], *, limit: int) -> list[int]:
+    """The tokens that greedy search gives, whatever the draft."""
     device, generation = transformer.device, transformer.generation_config
     encoded = transformer.get_encoder()(input_ids=torch.tensor([ids], device=device))
     start = [generation.decoder_start_token_id]
@@ -35,7 +32,7 @@ def decode(transformer: Any, ids: Sequence[int], draft: Sequence[int], *, limit:
     written: list[int] = []
     cache, unread, resume = None, start, 0
     while len(written) < limit:
-        at, copying = continuation(draft, written, resume)
+        at = continuation(draft, written, resume)
         guess = list(draft[at : at + _DRAFT_TOKENS])
         output = transformer(
             encoder_outputs=encoded,
@@ -43,13 +40,9 @@ def decode(transformer: Any, ids: Sequence[int], draft: Sequence[int], *, limit:
             cache=cache,
             use_cache=True,
         )
-        logits = output.logits[0, len(unread) - 1 :]  # [guess + 1, vocabulary]
-        top, best = (values.tolist() for values in logits.max(-1))
-        guessed = logits[range(len(guess)), guess].tolist()
+        best = output.logits[0, len(unread) - 1 :].argmax(-1).tolist()  # [guess + 1]
         kept = 0
-        while kept < len(guess) and (
-            best[kept] == guess[kept] or ((copying or kept > 1) and top[kept] - guessed[kept] < copy_bias)
-        ):
+        while kept < len(guess) and best[kept] == guess[kept]:
             kept += 1
         written += [*guess[:kept], best[kept]]
         if generation.eos_token_id in written:

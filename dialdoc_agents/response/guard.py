@@ -3,6 +3,7 @@
 import re
 
 from dialdoc_agents.corpus.facts import NEGATION, facts
+from dialdoc_agents.corpus.terms import terms
 
 _WORDS = re.compile(r"[\w']+|[,.;:?!]")
 _NAME = re.compile(r"(?<=[a-z\d,] )[A-Z][A-Za-z]+")
@@ -31,6 +32,13 @@ def invents_a_fact(reply: str, sources: str) -> bool:
     """A number, date, amount, phone number, address or name that the sources lack."""
     known = set(re.findall(r"\w+", sources.lower()))
     return bool(set(facts(reply)) - set(facts(sources))) or any(n.lower() not in known for n in _NAME.findall(reply))
+
+
+def strays(reply: str, span: str) -> bool:
+    """For a rewording: it brings in content, loses over a fifth of the span's, or speaks as the user."""
+    said, written = set(terms(reply)), set(terms(span))
+    as_user = re.search(r"\bI\b", reply) and not re.search(r"\bI\b", span)
+    return bool(said - written or len(written - said) > len(written) / 5 or as_user)
 
 
 def _stances(text: str) -> dict[str, set[bool]]:

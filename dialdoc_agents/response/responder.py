@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +12,8 @@ from dialdoc_agents.corpus.document import Span
 from dialdoc_agents.corpus.tidy import tidy
 from dialdoc_agents.errors import require
 from dialdoc_agents.response.decoding import decode
-from dialdoc_agents.response.guard import invents_a_fact, reverses
-from dialdoc_agents.response.wording import polish, without_verdict
+from dialdoc_agents.response.guard import invents_a_fact, reverses, strays
+from dialdoc_agents.response.wording import CLUMSY_QUESTION, briefly, condition_in, is_fragment, polish, without_verdict
 from dialdoc_agents.settings import option
 from dialdoc_agents.training.batching import attention_mask, padded
 from dialdoc_agents.training.learner import Learner
@@ -31,19 +30,18 @@ _CHARACTERS_A_TOKEN = 20
 class ResponderSettings:
     encoder: str = option("google/flan-t5-base", "a sequence-to-sequence model: a hub name or a folder")
     history_tokens: int = option(48, "tokens of dialogue, newest turn first")
-    copy_bias: float = option(1.0, "how strongly a reply that is copying its span goes on; 0 is plain greedy search")
+    rewrite: str = option("fragments", "which spans the model words; the rest are only tidied", ("fragments", "all"))
     guard: bool = option(True, "replace a reply that invents a fact, or reverses its span, by the tidied span")
 
     def __post_init__(self) -> None:
         require(self.history_tokens >= 0, f"--history-tokens can't be {self.history_tokens}.")
-        require(self.copy_bias >= 0, f"--copy-bias can't be {self.copy_bias}.")
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     span: Span
-    replaced: str = ""  # why the model's own words were not used: "invented", "reversed" or "garbled"
+    replaced: str = ""  # why the model's own words were not used: "invented", "reversed", "strayed" or "garbled"
 
 
 @dataclass(frozen=True)
@@ -117,16 +115,33 @@ class Responder(Learner):
 
     def respond(self, queries: Sequence[Query], spans: Sequence[Span]) -> list[Reply]:
         def write(prompts: list[Prompt]) -> list[list[int]]:
-            options: dict[str, Any] = {"limit": _REPLY_TOKENS, "copy_bias": self.settings.copy_bias}
-            return [decode(self.transformer, prompt.ids, prompt.draft, **options) for prompt in prompts]
+            return [decode(self.transformer, prompt.ids, prompt.draft, limit=_REPLY_TOKENS) for prompt in prompts]
 
-        drafts = self.infer([self.prompt(*pair) for pair in zip(queries, spans, strict=True)], write)
-        return [self.finish(*entry) for entry in zip(drafts, queries, spans, strict=True)]
+        chosen = [at for at, span in enumerate(spans) if self._rewrites(span)]
+        drafts = dict(
+            zip(chosen, self.infer([self.prompt(queries[at], spans[at]) for at in chosen], write), strict=True)
+        )
+        return [
+            self.finish(drafts[at], query, span) if at in drafts else Reply(briefly(span.text), span)
+            for at, (query, span) in enumerate(zip(queries, spans, strict=True))
+        ]
+
+    def _rewrites(self, span: Span) -> bool:
+        """Whole sentences, and conditions that a rule turns into a good question, need no model by default."""
+        plain = briefly(span.text)
+        by_rule = plain.endswith("?") and not plain.startswith(CLUMSY_QUESTION)
+        return self.settings.rewrite == "all" or (is_fragment(span.text) and not by_rule)
 
     def finish(self, tokens: list[int], query: Query, span: Span) -> Reply:
         text = polish(without_verdict(self.tokenizer.decode(tokens, skip_special_tokens=True), span.text))
+        plain, fault = briefly(span.text), ""
         if not text or len(tokens) >= _REPLY_TOKENS or self.tokenizer.unk_token_id in tokens:
             fault = "garbled"
-        else:
-            fault = fault_in(text, query, span) if self.settings.guard else ""
-        return Reply(polish(span.text) if fault else text, span, fault)
+        elif self.settings.guard:
+            fault = fault_in(text, query, span)
+            asserts_a_condition = condition_in(span.text) and not text.endswith("?")
+            if not fault and (
+                asserts_a_condition or (self.settings.rewrite != "all" and strays(text, tidy(span.text)))
+            ):
+                fault = "strayed"
+        return Reply(plain if fault else text, span, fault)

@@ -3,9 +3,17 @@
 import re
 
 from dialdoc_agents.corpus.facts import LEADING_ANSWER
+from dialdoc_agents.corpus.segment import split_sentences
 from dialdoc_agents.corpus.tidy import tidy
 
-_CONDITION = re.compile(r"(?:(?:and|or|but|also|however),? )?if (?P<body>[^.?!]+?)[\s,:;]*$", re.IGNORECASE)
+CLUMSY_QUESTION = "Is it the case that"
+_REPLY_WORDS = 44
+_ENDED = re.compile(r"[.?!]\W*$")
+_CONDITION = re.compile(r"(?:(?:and|or|but|also|however|even),? )?if (?P<body>[^.?!]+?)[\s,:;]*$", re.IGNORECASE)
+_FRAGMENT = re.compile(
+    r"(?:(?:In order to|To) (?P<aim>[a-z][^.?!]+?)"
+    r"|(?P<verb>[Aa]re|[Ww]ere) (?!you|there|they|we|all|the)(?P<state>[^.?!]+?))[,;:](?: and| or)?"
+)
 _MAIN_CLAUSE = re.compile(r", (?:then )?(?:you|we|they|it|your|please|call|contact|visit|go|use|see)\b")
 _CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'d": " would"}
 _AUXILIARY = re.compile(
@@ -16,7 +24,7 @@ _AUXILIARY = re.compile(
 )
 _PLAIN_VERB = re.compile(
     r"you (?P<rest>(?:have|need|want|live|work|receive|get|plan|think|own|meet|qualify|choose|decide|use|know|"
-    r"believe|disagree|apply|move|pay|prefer|wish|owe|file|make|lose|change|fail|already \w+(?<!ed))\b.*)",
+    r"believe|disagree|apply|move|pay|prefer|wish|owe|file|make|lose|change|fail|miss|already \w+(?<!ed))\b.*)",
     re.IGNORECASE,
 )
 _QUESTION = re.compile(r"(?:do|does|did|are|is|were|was|have|has|can|will|would) (?:you|your|it|this|there)\b", re.I)
@@ -35,8 +43,17 @@ def as_question(condition: str) -> str:
         if match := _AUXILIARY.fullmatch(plain):
             return f"{match['verb'].capitalize()} {match['subject'][0].lower()}{match['subject'][1:]} {match['rest']}?"
         if match := _PLAIN_VERB.fullmatch(plain):
-            return f"Do you {match['rest']}?"
-    return f"Is it the case that {condition}?"
+            happened = match["rest"].startswith(("fail ", "lose ", "miss "))
+            return f"{'Did' if happened else 'Do'} you {match['rest']}?"
+    return f"{CLUMSY_QUESTION} {condition}?"
+
+
+def _fragment_as_question(text: str) -> str | None:
+    """Doc2Dial's conditions also come as "To renew ," and as the list item "Are over 18 ;"."""
+    match = _FRAGMENT.fullmatch(tidy(text))
+    if not match or _MAIN_CLAUSE.search(match[0]):
+        return None
+    return f"Do you want to {match['aim']}?" if match["aim"] else f"{match['verb'].capitalize()} you {match['state']}?"
 
 
 def polish(text: str) -> str:
@@ -44,10 +61,27 @@ def polish(text: str) -> str:
     text = re.sub(r"\s*(?<=\w)\s*\n+\s*(?=\w)", ": ", text.strip())  # a heading, and what is under it
     if condition := condition_in(text):
         return as_question(condition)
+    if question := _fragment_as_question(text):
+        return question
     text = re.sub(r"(?:[\s,;:]|(?<=[,;] )(?:and|or)\b)+$", "", tidy(text).lstrip(",;: "))
     if text and not re.search(r"[.?!][\"')]*$", text):
         text += "?" if _QUESTION.match(text) else "."
     return text if re.match(r"\S*(?:\w[.@:]\w|://|[a-z][A-Z])", text) else text[:1].upper() + text[1:]
+
+
+def briefly(span: str) -> str:
+    """The span as a reply. Like an agent, it leaves out a trailing link's text, and later sentences of a long span."""
+    sentences = split_sentences(span.strip())
+    if len(sentences) > 1 and _ENDED.search(sentences[-2]) and not re.search(r"[.?!:;,]\W*$", tidy(sentences[-1])):
+        sentences.pop()
+    while len(sentences) > 1 and len(tidy("".join(sentences)).split()) > _REPLY_WORDS and _ENDED.search(sentences[-2]):
+        sentences.pop()
+    return polish("".join(sentences))
+
+
+def is_fragment(span: str) -> bool:
+    """A heading, clause or list item, rather than one or more sentences."""
+    return len(split_sentences(text := tidy(span))) == 1 and not _ENDED.search(text)
 
 
 def without_verdict(reply: str, span: str) -> str:

@@ -37,7 +37,7 @@ class Trainer:
         if settings.lora_rank:
             add_adapters(transformer, settings.lora_rank)
         if settings.gradient_checkpointing:
-            transformer.gradient_checkpointing_enable({"use_reentrant": False})
+            transformer.activation_checkpointing_enable({"use_reentrant": False})
         if learner.hardware.attention == "eager" and hasattr(transformer.base_model, "embeddings"):
             # Otherwise the padding mask is made in fp32, and drags every attention matrix up with it: 25% slower.
             transformer.base_model.embeddings.register_forward_hook(lambda _module, _inputs, output: output.bfloat16())

@@ -28,6 +28,7 @@ from dialdoc_agents.corpus.dialogue import Example, examples_of
 from dialdoc_agents.corpus.doc2dial import Doc2Dial
 from dialdoc_agents.corpus.tidy import tidy
 from dialdoc_agents.files.documents import read_documents
+from dialdoc_agents.response.decoding import decode
 from dialdoc_agents.web.app import create_app
 
 
@@ -48,8 +49,13 @@ def replies(assistant: Assistant, examples: list[Example]) -> None:
         ids = responder.prompt(batch[0].query, batch[0].gold).ids
         responder.transformer.generate(torch.tensor([ids], device=responder.hardware.device), max_new_tokens=128)
 
+    @torch.no_grad()
+    def decode_drafted(batch: Sequence[Example]) -> None:
+        prompt = responder.prompt(batch[0].query, batch[0].gold)
+        decode(responder.transformer, prompt.ids, prompt.draft, limit=128)
+
     plain = seconds(generate, examples)
-    drafted = seconds(lambda batch: responder.respond([batch[0].query], [batch[0].gold]), examples)
+    drafted = seconds(decode_drafted, examples)
     print(f"  a reply: {drafted:.3f} s; plain generate: {plain:.3f} s ({plain / drafted:.1f} times as long)")
     assistant.extractor.rank(queries := [example.query for example in examples])
     print(f"  a Doc2Dial turn, span and reply: {seconds(assistant.reply, queries):.3f} s")

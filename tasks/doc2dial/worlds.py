@@ -1,6 +1,7 @@
 """`parlai interactive -t doc2dial`: a chat about one of the data set's documents."""
 
 import random
+from pathlib import Path
 from typing import Any
 
 from parlai.core.opt import Opt
@@ -26,9 +27,21 @@ class InteractiveWorld(ChatWorld):
         if opt.get("document"):
             return
         wanted = (opt.get("doc_id") or "").lower()
-        documents = Doc2Dial(SAMPLE if opt["task"].endswith(":sample") else build(opt)).documents
+        documents = Doc2Dial(self.folder()).documents
         documents = [document for document in documents if wanted in document.id.lower()]
         require(documents, f"No document's id contains {wanted!r}.")
         document = min(documents, key=lambda document: len(document.id)) if wanted else random.choice(documents)
         print(f"The document is [{document.domain}] {document.id}\n{document.text[:400].strip()} ...")
         assistant.talk_about([document])
+
+    def folder(self) -> Path:
+        return build(self.opt)
+
+
+class InteractiveSampleWorld(InteractiveWorld):
+    def folder(self) -> Path:
+        return SAMPLE
+
+
+class InteractiveResponseWorld(InteractiveWorld):
+    pass

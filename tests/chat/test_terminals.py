@@ -57,7 +57,7 @@ class TestWithAnAssistant:
 
 def test_a_person_takes_the_agents_seat():
     report = converse(
-        ["parlai", "eval_model", "-m", "local_human", "-t", "doc2dial:sample", "-n", 2],
+        ["parlai", "eval_model", "-m", "local_human", "-t", "doc2dial:sample", "-ne", 2],
         ("17 We do not charge for late books.*Enter Your Message", "17"),
         ("Enter Your Message", "Your first card is free."),
     )

@@ -6,8 +6,8 @@ from transformers import AutoModelForSeq2SeqLM
 
 from dialdoc_agents.assistant import load_responder
 from dialdoc_agents.response.decoding import decode
-from dialdoc_agents.response.guard import invents_a_fact, reverses
-from dialdoc_agents.response.wording import polish, without_verdict
+from dialdoc_agents.response.guard import invents_a_fact, reverses, strays
+from dialdoc_agents.response.wording import briefly, polish, without_verdict
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,9 @@ from dialdoc_agents.response.wording import polish, without_verdict
         ("If you have a license , ", "Do you have a license?"),
         ("If your pass is registered , ", "Is your pass registered?"),
         ("If you don t agree , ", "Is it the case that you don't agree?"),
+        ("To use this tool , ", "Do you want to use this tool?"),
+        ("Are between 18 and 65 ; and ", "Are you between 18 and 65?"),
+        ("If you fail your road test , ", "Did you fail your road test?"),
         ("If you move , you must tell us. ", "If you move, you must tell us."),
         ("please visit our Accounts [4] page ; and ", "Please visit our Accounts page."),
         ("\n\nFees \nA card costs $3. ", "Fees: A card costs $3."),
@@ -27,6 +30,27 @@ from dialdoc_agents.response.wording import polish, without_verdict
 )
 def test_polish(span, reply):
     assert polish(span) == reply
+
+
+def test_a_reply_is_brief_but_never_cuts_a_sentence():
+    assert briefly("Read the answers. Go to FAQs ") == "Read the answers."
+    long = "You " + "really " * 45 + "can. "
+    assert briefly(long + "And more.") == briefly(long) == long.strip()
+
+
+def test_a_rewording_keeps_to_its_span():
+    assert not strays("You can view the program websites.", "View program websites")
+    assert strays("You should pay for more classes.", "If you fail your road test,")
+    assert strays("Well, I'm a Veteran.", "As a Veteran,")
+
+
+def test_the_model_words_only_fragments_unless_told_otherwise(models, cpu, validation):
+    example, passes = validation[1], []
+    for overrides, expected in (({}, False), ({"rewrite": "all"}, True)):
+        responder = load_responder(models["responder"], cpu, overrides)
+        responder.transformer.register_forward_hook(lambda *_: passes.append(1))
+        responder.respond([example.query], [example.span])
+        assert bool(passes) == expected
 
 
 def test_a_guessed_yes_or_no_is_dropped():
@@ -80,18 +104,13 @@ def seq2seq(request, models, encoders):
 def test_drafted_decoding_is_greedy_search_whatever_the_draft(seq2seq, ids, data):
     expected = seq2seq.generate(torch.tensor([ids]), max_new_tokens=10)[0, 1:].tolist()
     draft = [data.draw(st.sampled_from([token, token, 7])) for token in expected]
-    assert decode(seq2seq, ids, draft, limit=10, copy_bias=0) == [
-        t for t in expected if t != seq2seq.generation_config.eos_token_id
-    ]
+    assert decode(seq2seq, ids, draft, limit=10) == [t for t in expected if t != seq2seq.generation_config.eos_token_id]
 
 
 @torch.no_grad()
 def test_a_right_draft_takes_one_pass(seq2seq):
-    expected = decode(seq2seq, [9, 10, 11], [], limit=10, copy_bias=0)
+    expected = decode(seq2seq, [9, 10, 11], [], limit=10)
     passes = []
     with seq2seq.register_forward_hook(lambda *_: passes.append(1)):
-        assert (
-            decode(seq2seq, [9, 10, 11], [*expected, seq2seq.generation_config.eos_token_id], limit=10, copy_bias=0)
-            == expected
-        )
+        assert decode(seq2seq, [9, 10, 11], [*expected, seq2seq.generation_config.eos_token_id], limit=10) == expected
     assert len(passes) == 1

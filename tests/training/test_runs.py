@@ -97,7 +97,7 @@ def test_a_resumed_run_keeps_and_reports_the_best_model(train, options, scripted
     train(model := tmp_path / "model", *options, "-vstep", 2, "-tstep", 3)
     best = load_file(model / "model.safetensors")
     monkeypatch.undo()
-    valid, _ = train(model, *options, "-vstep", 2, "-tstep", 12)
+    valid, _ = train(model, *options, "-vstep", 2, "-tstep", 12, "-vp", 20)
     assert read_progress(tmp_path / "model.checkpoint").steps == 12
     torch.testing.assert_close(load_file(model / "model.safetensors"), best)
     assert valid["f1"] == EvalModel.main("-t", "doc2dial:sample", "-mf", str(model))["f1"]
