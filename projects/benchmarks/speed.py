@@ -55,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("models", nargs="+")
     parser.add_argument("--data", required=True)
-    parser.add_argument("--turns", type=int, default=32)
+    parser.add_argument("--turns", type=int, default=24)
     parser.add_argument("--haystack")
     parser.add_argument("--out", type=Path, help="for plot.py")
     args = parser.parse_args()
