@@ -54,6 +54,7 @@ class DialdocAgent(Agent, ABC):
         self.id = f"dialdoc/{self.kind}"
         self.original: DialdocAgent = shared["original"] if shared else self
         if shared is None:
+            require(not opt.get("num_workers"), "dialdoc's agents don't support --num-workers.")
             self.hardware = Hardware.detect(cuda=not opt.get("no_cuda"))
             self.folder = Path(opt["model_file"]) if opt.get("model_file") else None
             if self.folder and self.folder.exists() and not (self.folder.is_dir() and not any(self.folder.iterdir())):

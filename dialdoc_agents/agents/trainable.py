@@ -83,6 +83,11 @@ class TrainableAgent(DialdocAgent):
         else:
             self._source, stored = "", {}
         self.settings = updated(self.defaults, stored, self.opt)
+        require(
+            stored.get("encoder", self.settings.encoder) == self.settings.encoder,
+            f"This model is built on {stored.get('encoder')}, not {self.settings.encoder}. "
+            "To train another encoder, use a new --model-file and no --init-model.",
+        )
         encoder = Path(self.settings.encoder)
         self._source = self._source or (str(encoder.resolve()) if encoder.exists() else self.settings.encoder)
         self._training: TrainingSettings = updated(self.learner_class(self.settings).recipe, stored, self.opt)

@@ -133,3 +133,8 @@ def test_wrong_model_folders(models, train, tmp_path, capsys):
     (broken / "dialdoc.json").write_text('{"version": 2}')
     with pytest.raises(DialdocError, match="format version 2"):
         evaluate(broken)
+
+
+def test_another_encoder_is_never_silently_ignored(models, encoders, train, tmp_path):
+    with pytest.raises(DialdocError, match="is built on"):
+        train(tmp_path / "model", "--init-model", models["focused"], "--encoder", encoders["bert"])
