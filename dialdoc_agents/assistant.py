@@ -57,13 +57,17 @@ class Assistant:
     def finder(self) -> Finder:
         return Finder(self.extractor, Relevance(self.responder.hardware))
 
+    @cached_property
+    def _judgement(self) -> Judgement:
+        return Judgement.load()
+
     def conversation(self, *documents: Document | Library | str | Path) -> Conversation:
         """Start a conversation about documents, files or folders. A `Library` is indexed once, for many of them."""
         if len(documents) == 1 and isinstance(documents[0], Library):
             library = documents[0]
         else:
             library = Library([document for source in documents for document in _documents_in(source)])
-        return Conversation(library, self.finder, Judgement.load(), self.responder)
+        return Conversation(library, self.finder, self._judgement, self.responder)
 
     def warm_up(self, documents: Sequence[Document]) -> None:
         """Do now what the first turn would otherwise wait for: load every model, and index the large documents."""

@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoModelForSequenceClassification
 from dialdoc_agents.grounding.layout import Floats
 from dialdoc_agents.training.batching import by_length
 from dialdoc_agents.training.device import Hardware
-from dialdoc_agents.training.pretrained import load_tokenizer, load_transformer
+from dialdoc_agents.training.pretrained import CHARACTERS_A_TOKEN, load_tokenizer, load_transformer
 from dialdoc_agents.zoo.bases import chat_model
 
 _TOKENS = 96
@@ -26,7 +26,7 @@ class Relevance:
 
     def _inputs(self, *columns: Sequence[str]) -> Any:
         return self._tokenizer(
-            *([text[: 20 * _TOKENS] for text in column] for column in columns),
+            *([text[: CHARACTERS_A_TOKEN * _TOKENS] for text in column] for column in columns),
             padding=True,
             truncation=True,
             max_length=_TOKENS,

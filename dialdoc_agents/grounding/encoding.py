@@ -8,9 +8,7 @@ import numpy as np
 from dialdoc_agents.corpus.dialogue import Query
 from dialdoc_agents.corpus.tidy import tidy
 from dialdoc_agents.grounding.layout import Ints
-from dialdoc_agents.training.pretrained import encode
-
-_CHARACTERS_A_TOKEN = 20  # far above any real ratio; bounds the work spent on a huge turn
+from dialdoc_agents.training.pretrained import CHARACTERS_A_TOKEN, encode
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class PairEncoder:
         """The tokens of each turn, newest first, until the budget is spent."""
         turns, left = [], self._history_tokens
         for utterance in reversed(query.history):
-            text = f" {utterance.role}: {tidy(utterance.text[: left * _CHARACTERS_A_TOKEN])}"
+            text = f" {utterance.role}: {tidy(utterance.text[: left * CHARACTERS_A_TOKEN])}"
             turns.append(np.array(encode(self._tokenizer, text)["input_ids"][:left]))
             left -= len(turns[-1])
             if not left:

@@ -17,7 +17,6 @@ from dialdoc_agents.grounding.layout import Floats
 from dialdoc_agents.grounding.reader import Reader
 from dialdoc_agents.grounding.run_head import RunHead
 from dialdoc_agents.grounding.shortlist import Shortlist, fingerprint, soft_targets
-from dialdoc_agents.manifest import Manifest
 from dialdoc_agents.training import ranks
 from dialdoc_agents.training.batching import padded
 from dialdoc_agents.training.settings import TrainingSettings
@@ -37,9 +36,8 @@ class FocusedReader(Reader):
         self.attach_head(RunHead(self.transformer.config.hidden_size, embedding_width))
         self._focus = Focus(self.tokenizer, self.pairs, self.settings)
         self._usual: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
-        folder = Path(self.source)
-        trained = Manifest.exists(folder) and Manifest.read(folder).kind == self.kind
-        self._shortlist = Shortlist.read(folder / SHORTLIST_FILE) if trained else None
+        folder = self.trained_folder()
+        self._shortlist = Shortlist.read(folder / SHORTLIST_FILE) if folder else None
 
     @property
     def shortlist(self) -> Shortlist:

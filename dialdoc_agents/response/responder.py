@@ -17,13 +17,12 @@ from dialdoc_agents.response.wording import CLUMSY_QUESTION, briefly, condition_
 from dialdoc_agents.settings import option
 from dialdoc_agents.training.batching import attention_mask, padded
 from dialdoc_agents.training.learner import Learner
-from dialdoc_agents.training.pretrained import encode
+from dialdoc_agents.training.pretrained import CHARACTERS_A_TOKEN, encode
 from dialdoc_agents.training.settings import TrainingSettings
 
 _SPAN_TOKENS = 160
 _LEAD_IN_TOKENS = 20
 _REPLY_TOKENS = 128
-_CHARACTERS_A_TOKEN = 20
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ class Responder(Learner):
         self._begin = [] if self.tokenizer.bos_token_id is None else [self.tokenizer.bos_token_id]
 
     def _tokens(self, text: str, most: int) -> list[int]:
-        return list(encode(self.tokenizer, text[: most * _CHARACTERS_A_TOKEN])["input_ids"][:most])
+        return list(encode(self.tokenizer, text[: most * CHARACTERS_A_TOKEN])["input_ids"][:most])
 
     def prompt(self, query: Query, span: Span) -> Prompt:
         turns = " ".join(f"{turn.role}: {tidy(turn.text)}" for turn in reversed(query.history[-2:]))

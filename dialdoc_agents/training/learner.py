@@ -79,11 +79,15 @@ class Learner(torch.nn.Module, ABC):
                 results.update(zip(group, read([items[index] for index in group]), strict=True))
         return [results[index] for index in range(len(items))]
 
+    def trained_folder(self) -> Path | None:
+        """The source, if it is a trained model of this kind rather than a bare encoder."""
+        folder = Path(self.source)
+        return folder if Manifest.exists(folder) and Manifest.read(folder).kind == self.kind else None
+
     def attach_head(self, head: torch.nn.Module) -> None:
         """Use `head`, with its stored weights if the source is a trained model."""
         self.head = head.to(self.hardware.device)
-        folder = Path(self.source)
-        if Manifest.exists(folder) and Manifest.read(folder).kind == self.kind:
+        if folder := self.trained_folder():
             try:
                 load_model(head, folder / HEAD_FILE)
             except (OSError, RuntimeError, SafetensorError) as error:

@@ -9,6 +9,8 @@ from safetensors import SafetensorError
 from dialdoc_agents.errors import DialdocError, require
 from dialdoc_agents.training.device import Hardware
 
+CHARACTERS_A_TOKEN = 20  # far above any real ratio; cutting text by it first bounds the work spent on a huge turn
+
 
 def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
     verbosity = transformers.logging.get_verbosity()
