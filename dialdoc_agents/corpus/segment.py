@@ -6,8 +6,8 @@ from itertools import pairwise
 _BOUNDARY = re.compile(
     r"""
       \n\s*
-    | [.?!]["')\u201d\u2019]*\s+(?=["'(\u201c]?[A-Z0-9])
-    | (?<=[a-z)]{2})[.?!](?=[A-Z][a-z ])        # the space after the stop is missing
+    | [.?!]["')\u201d\u2019]*(?:\[\d+\])?\s+(?=["'(\u201c]?[A-Z0-9])
+    | (?<=[a-z)]{2})[.?!](?=[A-Z][a-z '])       # the space after the stop is missing
     | ;\s+
     """,
     re.VERBOSE,

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from bs4 import UnicodeDammit
@@ -13,8 +13,14 @@ from dialdoc_agents.corpus.segment import split_units
 from dialdoc_agents.errors import DialdocError, require
 
 BULLET = "\u2022 "
+SOFT_HYPHEN = "\u00ad"
+_SUPERSCRIPTS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
+RAISED = str.maketrans("0123456789", _SUPERSCRIPTS)
+_NOTE_MARK = re.compile(rf"(?:(?<=[.,;:!?\"\u201d])|(?<=[a-z]{{5}})(?<!metre|meter)|^)[{_SUPERSCRIPTS}]+")
+_ROW_WORDS = 60
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 32), 0x7F, *range(0x80, 0xA0), 0xAD, 0x200B, 0x2060, 0xFEFF])
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_PLAIN = _INVISIBLE | _LIGATURES
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,7 @@ class Block:
     text: str
     heading: bool = False
     pages: tuple[tuple[int, int], ...] = ()  # in a PDF: from which offset of the text each page starts
+    row: bool = False  # of a table
 
 
 def decode(content: bytes) -> str:
@@ -33,27 +40,29 @@ def decode(content: bytes) -> str:
 
 
 def clean(text: str) -> str:
-    """One line, without invisible characters or terminal controls."""
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE | _LIGATURES)).split())
+    """One line, without invisible characters, terminal controls or footnote marks."""
+    text = text.translate(_PLAIN)
+    return " ".join((text if text.isascii() else _NOTE_MARK.sub("", unicodedata.normalize("NFC", text))).split())
 
 
 def looks_like_heading(text: str) -> bool:
     return len(text.split()) <= 12 and bool(re.match(r"[\dA-Z]", text)) and not text.endswith(tuple(".,;:!"))
 
 
-def table(rows: Sequence[Sequence[str]]) -> list[Block]:
-    """Each row as a sentence that carries its column names, since a bare cell answers nothing."""
-    rows = [row for row in rows if any(row)]
-    names = rows[0] if len(rows) > 1 and len(rows[0]) > 1 and not re.search(r"[$\d]", "".join(rows[0][1:])[:1]) else ()
-    lines = [
-        ", ".join(
-            f"{name}: {cell}" if name else cell
-            for name, cell in zip([*names, *[""] * len(row)], row, strict=False)
-            if cell
-        )
-        for row in rows[bool(names) :]
-    ]
-    return [Block(line if line.endswith((".", "?", "!")) else f"{line}.") for line in lines]
+def joined(lines: Iterable[str]) -> str:
+    """Lines as one text. No space follows a hyphen, and a typesetter's hyphen goes."""
+    return clean("".join(map(with_its_break, lines)))
+
+
+def with_its_break(line: str) -> str:
+    return line if re.search(rf"\w[-{SOFT_HYPHEN}]$", line[-2:]) else f"{line} "
+
+
+def _units(block: Block) -> list[str]:
+    if block.heading:
+        return [f"\n\n{block.text}\n"]
+    stays_whole = block.row and len(block.text.split()) <= _ROW_WORDS  # half a row has lost what it is about
+    return [f"{block.text}\n"] if stays_whole else split_units(f"{block.text}\n")
 
 
 def to_document(name: str, blocks: Iterable[Block]) -> Document:
@@ -67,7 +76,7 @@ def to_document(name: str, blocks: Iterable[Block]) -> Document:
         size += len(block.text)
         require(size <= limits.DOCUMENT_CHARACTERS, f"it has over {limits.DOCUMENT_CHARACTERS:,} characters.")
         offset = 0
-        for unit in [f"\n\n{block.text}\n"] if block.heading else split_units(f"{block.text}\n"):
+        for unit in _units(block):
             pages += [page for start, page in block.pages if start <= offset][-1:]
             units.append(unit)
             offset += len(unit)

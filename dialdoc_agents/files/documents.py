@@ -2,13 +2,12 @@
 
 import logging
 import os
-from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 from dialdoc_agents import limits
 from dialdoc_agents.corpus.document import Document
 from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.files.blocks import Block, decode, to_document
+from dialdoc_agents.files.blocks import decode, to_document
 from dialdoc_agents.files.lines import text_blocks
 from dialdoc_agents.files.markup import docx_blocks, html_blocks, markdown_blocks
 from dialdoc_agents.files.pdf import pdf_blocks
@@ -20,8 +19,7 @@ _TEXT_READERS = {
     **dict.fromkeys((".md", ".markdown"), markdown_blocks),
     **dict.fromkeys((".html", ".htm", ".xhtml"), html_blocks),
 }
-_BINARY_READERS = {".pdf": pdf_blocks, ".docx": docx_blocks}
-SUFFIXES = (*_TEXT_READERS, *_BINARY_READERS)
+SUFFIXES = (*_TEXT_READERS, ".pdf", ".docx")
 
 
 def _suffix(name: str) -> str:
@@ -35,10 +33,9 @@ def parse_document(name: str, content: bytes) -> Document:
     suffix = _suffix(name)
     try:
         require(content, "it is empty.")
-        blocks: Iterable[Block] = (
-            _TEXT_READERS[suffix](decode(content)) if suffix in _TEXT_READERS else _BINARY_READERS[suffix](content)
-        )
-        return to_document(name, blocks)
+        if suffix in _TEXT_READERS:
+            return to_document(name, _TEXT_READERS[suffix](decode(content)))
+        return to_document(name, pdf_blocks(content, name) if suffix == ".pdf" else docx_blocks(content))
     except DialdocError as error:
         raise DialdocError(f"Can't read {name}: {error}") from error
 

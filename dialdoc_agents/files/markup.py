@@ -11,11 +11,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dialdoc_agents import limits
 from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.files.blocks import BULLET, Block, clean, looks_like_heading, table
+from dialdoc_agents.files.blocks import BULLET, RAISED, Block, clean, looks_like_heading
+from dialdoc_agents.files.tables import table
 
 _FURNITURE = (
     "script, style, noscript, template, svg, nav, footer, select, [hidden], [role=navigation], [role=contentinfo], "
-    "[role=banner], [role=search], [role=dialog], body > header:not(:has(h1)), a[href^='#_Toc'], sup > a[href^='#']"
+    "[role=banner], [role=search], [role=dialog], body > header:not(:has(h1)), a[href^='#_Toc'], "
+    "sup > a[href^='#'], a[href^='#'] > sup, a[href^='#fnref'], a[href^='#footnote-ref'], a[href^='#endnote-ref'], "
+    "a[href^='#_ftn'], .sdfootnotesym"
 )
 _INLINE = re.compile(
     "a|abbr|b|bdi|cite|code|del|em|font|i|ins|kbd|label|mark|o:p|q|s|small|span|strong|sub|sup|time|u|wbr"
@@ -31,6 +34,8 @@ def html_blocks(html: str) -> Iterator[Block]:
         return
     for node in root.css(_FURNITURE)[::-1]:
         node.decompose()
+    for node in root.css("sup")[::-1]:  # or else ten cubed would read as 103
+        node.replace_with(node.text().translate(RAISED))
     yield from _blocks(root, 0)
 
 

@@ -1,10 +1,11 @@
-"""PDF, through PDFium."""
+"""PDF, through PDFium: from printed lines to headings, paragraphs and footnotes."""
 
+import logging
 import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
@@ -13,32 +14,30 @@ from pypdfium2 import raw
 
 from dialdoc_agents import limits
 from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.files.blocks import Block, clean, looks_like_heading
-from dialdoc_agents.files.lines import SOFT_HYPHEN, Line, join_lines, without_furniture
+from dialdoc_agents.files.blocks import SOFT_HYPHEN, Block, looks_like_heading
+from dialdoc_agents.files.lines import Line, join_lines, without_furniture
+from dialdoc_agents.files.pdf_page import Printed, is_scan, printed_lines
+
+logger = logging.getLogger(__name__)
 
 _PDFIUM = threading.Lock()  # it is not thread-safe
-_LINE = re.compile(r"\S[^\r\n\x02\ufffe]*(?P<hyphen>[\x02\ufffe])?")  # PDFium's marks for a hyphen that ends a line
-_ROW_CHARACTERS = 120
-_CELL_GAP = 0.6  # of the line's height; a space is about 0.25
-_EDGE = 0.04  # of the page's height: only furniture is printed this far out
-_MARGIN = 0.13  # of the page's height
+_COMPOUND = re.compile(r"\w+-\w+")
+_TAKES_A_HYPHEN = re.compile(r"(?i)well|self|non|full|part|long|short|first|third|high|low|half|cross|twenty|forty|\d+")
 
 
-@dataclass(frozen=True)
-class _Printed:
-    text: str
-    bottom: float
-    size: float
-    bold: bool
-    in_margin: bool
-    cells: tuple[str, ...]
-
-
-def pdf_blocks(content: bytes) -> Iterator[Block]:
+def pdf_blocks(content: bytes, name: str) -> Iterator[Block]:
+    pages, scans, size = [], [], 0
     try:
         with _PDFIUM, pypdfium2.PdfDocument(content) as pdf:
             require(len(pdf) <= limits.PAGES, f"it has over {limits.PAGES:,} pages.")
-            pages = [_read_page(page) for page in pdf]
+            for number, page in enumerate(pdf, start=1):
+                text_page = page.get_textpage()
+                size += text_page.count_chars()
+                require(size <= limits.DOCUMENT_CHARACTERS, f"it has over {limits.DOCUMENT_CHARACTERS:,} characters.")
+                pages.append(list(printed_lines(text_page, page.get_height())))
+                if all(line.in_margin for line in pages[-1]) and is_scan(page):
+                    scans.append(str(number))
+                page.close()
     except pypdfium2.PdfiumError as error:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         cause = "it is encrypted. Save a copy without the password." if locked else "it is damaged, or is not a PDF."
@@ -49,59 +48,48 @@ def pdf_blocks(content: bytes) -> Iterator[Block]:
         sizes[line.size] += len(line.text)
     body = max(sizes, key=sizes.__getitem__, default=0)
     lines = without_furniture([list(_lines(page, number, body)) for number, page in enumerate(pages, start=1)])
-    require(lines, "it has no text, only scanned pages or pictures. Run OCR on it first.")
-    return join_lines(lines)
+    require(lines and len(scans) < len(pages), "it has no text, only scanned pages or pictures. Run OCR on it first.")
+    if scans:
+        logger.warning(
+            "Skipped page %s of %s: a scan or picture, with no text. OCR can add it.", ", ".join(scans), name
+        )
+    return join_lines(_with_real_hyphens(list(_notes_last(lines))))
 
 
-def _read_page(page: pypdfium2.PdfPage) -> list[_Printed]:
-    text_page, height = page.get_textpage(), page.get_height()
-
-    def character(offset: int) -> int:
-        return int(max(raw.FPDFText_GetCharIndexFromTextIndex(text_page, offset), 0))
-
-    def cells(line: re.Match[str]) -> tuple[str, ...]:
-        """The separately placed pieces of a short line, which may be a table's row."""
-        if len(line[0]) > _ROW_CHARACTERS or line[0].rstrip().endswith((".", ",")):
-            return ()
-        spaces = list(re.finditer(r" +(?=\S)", line[0]))
-        placed = [s for s in spaces if raw.FPDFText_IsGenerated(text_page, character(line.start() + s.start())) == 1]
-        if len(placed) == len(spaces):  # some writers place every word, and then only the width tells
-            places = [(character(line.start() + s.start() - 1), character(line.start() + s.end())) for s in placed]
-            placed = [space for space, pair in zip(placed, places, strict=True) if _is_gap(text_page, *pair)]
-        edges = [0, *(space.end() for space in placed)]
-        return tuple(clean(line[0][start:end]) for start, end in pairwise([*edges, len(line[0])]))
-
-    def style(offset: int) -> tuple[float, float, bool]:
-        index = character(offset)
-        _, bottom, _, top = text_page.get_charbox(index, loose=True)
-        run = text_page.get_textobj(index)
-        size = run.get_font_size() * abs(run.get_matrix().d) if run else top - bottom
-        return bottom, round(size, 1), bool(run and "bold" in run.get_font().get_base_name().lower())
-
-    lines = []
-    for match in _LINE.finditer(text_page.get_text_range()):
-        if text := clean(match[0].replace("\ufffe", "")):
-            (bottom, size, bold), last = style(match.start()), style(match.start() + len(match[0].rstrip()) - 1)
-            if size < 10 and not _EDGE < bottom / height < 1 - _EDGE:
-                continue
-            in_margin = not _MARGIN < bottom / height < 1 - _MARGIN
-            text += SOFT_HYPHEN if match["hyphen"] else ""
-            lines.append(_Printed(text, bottom, min(size, last[1]), bold and last[2], in_margin, cells(match)))
-    page.close()
-    return lines
-
-
-def _is_gap(text_page: pypdfium2.PdfTextPage, before: int, after: int) -> bool:
-    (_, bottom, right, top), (left, *_) = (text_page.get_charbox(index, loose=True) for index in (before, after))
-    return bool(left - right > _CELL_GAP * (top - bottom))
-
-
-def _lines(page: list[_Printed], number: int, body_size: float) -> Iterator[Line]:
+def _lines(page: list[Printed], number: int, body_size: float) -> Iterator[Line]:
     drops = [before.bottom - line.bottom for before, line in zip(page[:1] + page, page, strict=False)]
     # A line that starts in lower case carries a sentence on, so the drop to it is the spacing within a paragraph.
     within = [drop for line, drop in zip(page, drops, strict=True) if line.text[0].islower() and drop >= body_size]
     leading = median(within) if within else min((drop for drop in drops if drop >= body_size), default=body_size)
+    note = False
     for line, drop in zip(page, drops, strict=True):
         heading = line.size > 1.12 * body_size or (line.bold and looks_like_heading(line.text))
-        spaced = drop > 1.25 * leading * max(line.size / max(body_size, 1), 1)
-        yield Line(line.text, spaced, heading, number, line.in_margin, line.cells)
+        spaced = line.marked or drop > 1.25 * leading * max(line.size / max(body_size, 1), 1)
+        note = line.marked or (note and line.size < body_size)
+        in_margin = line.in_margin or (spaced and line.text == str(number))
+        yield Line(line.text, spaced, heading, number, in_margin, line.pieces, note)
+
+
+def _notes_last(lines: list[Line]) -> Iterator[Line]:
+    """Footnotes wait for the end of their section, since the foot of a page may fall inside a sentence."""
+    notes: list[Line] = []
+    for line in lines:
+        if line.heading:
+            yield from notes
+            notes = []
+        if line.note:
+            notes.append(line)
+        else:
+            yield line
+    yield from notes
+
+
+def _with_real_hyphens(lines: list[Line]) -> list[Line]:
+    """A hyphen that ends a line was put there by the typesetter, unless the word is known to have one."""
+    compounds = {word.lower() for line in lines if "-" in line.text for word in _COMPOUND.findall(line.text)}
+    for at, (line, following) in enumerate(pairwise(lines)):
+        if line.text.endswith(SOFT_HYPHEN):
+            head, tail = re.split(r"\W", line.text[:-1])[-1], re.split(r"\W", following.text)[0]
+            if f"{head}-{tail}".lower() in compounds or _TAKES_A_HYPHEN.fullmatch(head) or not tail.islower():
+                lines[at] = replace(line, text=f"{line.text[:-1]}-")
+    return lines

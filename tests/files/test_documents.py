@@ -1,11 +1,13 @@
 import io
 import textwrap
 import zipfile
+from itertools import zip_longest
 
 import docx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
@@ -69,8 +71,8 @@ def make_pdf(*, paged=False, **options):
     return file.getvalue()
 
 
-def make_table_pdf(rows):
-    SimpleDocTemplate(file := io.BytesIO()).build([Table(rows)])
+def build_pdf(story):
+    SimpleDocTemplate(file := io.BytesIO()).build(story)
     return file.getvalue()
 
 
@@ -123,12 +125,74 @@ def test_a_span_knows_its_heading_and_page():
         ("t.html", b"<table><tr><th>Plan<th>Fee<tr><td>Basic<td rowspan=2><p>$5<tr><td>Plus</table>"),
         ("t.docx", make_docx(rows=[("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")])),
         ("t.txt", b"Plan     Fee\nBasic    $5\nPlus     $5\n"),
-        ("t.pdf", make_table_pdf([("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")])),
+        ("t.pdf", build_pdf([Table([("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")])])),
     ],
     ids=["md", "html", "docx", "txt", "pdf"],
 )
 def test_table_rows_carry_their_column_names(name, content):
     assert parse_document(name, content).units()[-2:] == ["Plan: Basic, Fee: $5.\n", "Plan: Plus, Fee: $5.\n"]
+
+
+ALLOWANCES = [
+    ("Allowance", "Amount", "When it is paid"),
+    ("Meals", "$18", "Whenever a shift lasts longer than ten hours. Ask first"),
+    ("Overnight stay away from home", "", "When you sleep in the cab"),
+    ("Boots", "$90", "In January"),
+]
+
+
+def wrapped_table_text():
+    rows = [zip_longest(*(textwrap.wrap(cell, 20) for cell in row), fillvalue="") for row in ALLOWANCES]
+    return "".join(f"{a:24}{b:10}{c}\n" for row in rows for a, b, c in row).encode()
+
+
+def wrapped_table_pdf(align):
+    style = getSampleStyleSheet()["BodyText"]
+    cells = [ALLOWANCES[0], *([Paragraph(cell, style) for cell in row] for row in ALLOWANCES[1:])]
+    table = Table(
+        cells, [90, 120, 120], style=[("VALIGN", (0, 0), (-1, -1), align), ("ALIGN", (0, 0), (-1, 0), "CENTER")]
+    )
+    return build_pdf([table])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.txt", wrapped_table_text()),
+        ("t.txt", "".join("\t".join(row) + "\n" for row in ALLOWANCES).encode()),
+        *(("t.pdf", wrapped_table_pdf(align)) for align in ("TOP", "MIDDLE", "BOTTOM")),
+    ],
+    ids=["spaces", "tabs", "top", "middle", "bottom"],
+)
+def test_wrapped_and_empty_cells_keep_their_row_and_column(name, content):
+    assert parse_document(name, content).units() == [
+        "Allowance: Meals, Amount: $18, When it is paid: Whenever a shift lasts longer than ten hours. Ask first.\n",
+        "Allowance: Overnight stay away from home, When it is paid: When you sleep in the cab.\n",
+        "Allowance: Boots, Amount: $90, When it is paid: In January.\n",
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.pdf"])
+def test_a_superscript_never_joins_a_number(name):
+    html = "The fee is $25.<sup>1</sup> It covers 10<sup>3</sup> litres."
+    content = build_pdf([Paragraph(html)]) if name == "a.pdf" else html.encode()
+    assert parse_document(name, content).units() == ["The fee is $25. ", "It covers 10\u00b3 litres.\n"]
+
+
+@pytest.mark.parametrize(("last", "kept"), [(9, False), (1, True)])
+def test_a_table_of_contents_goes_but_a_packing_list_stays(last, kept):
+    text = f"Contents\n\nScrews ........ 4\nBolts ......... {last}\n\nRead this first."
+    assert ("Screws" in parse_document("a.txt", text.encode()).text) == kept
+
+
+def test_a_scanned_page_among_readable_ones_is_named(caplog):
+    canvas = Canvas(file := io.BytesIO())
+    canvas.drawString(72, 500, "This page has text.")
+    canvas.showPage()
+    canvas.drawInlineImage(Image.new("L", (20, 20)), 0, 0, 590, 840)
+    canvas.save()
+    assert parse_document("mixed.pdf", file.getvalue()).units() == ["This page has text.\n"]
+    assert "page 2 of mixed.pdf" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -199,6 +263,11 @@ MARKUP = [
     "\x1b",
     "Word ",
     "a.",
+    "\t",
+    "    ",
+    "<sup>1",
+    "Contents",
+    "......3",
 ]
 
 
