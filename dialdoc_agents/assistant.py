@@ -11,7 +11,7 @@ from dialdoc_agents.chat.finder import Finder
 from dialdoc_agents.chat.judgement import Judgement
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.relevance import Relevance
-from dialdoc_agents.corpus.dialogue import Query, Utterance
+from dialdoc_agents.corpus.dialogue import Query
 from dialdoc_agents.corpus.document import Document
 from dialdoc_agents.files.documents import read_documents
 from dialdoc_agents.grounding.candidates import Extractor
@@ -22,8 +22,6 @@ from dialdoc_agents.settings import updated
 from dialdoc_agents.storage import writing_folder
 from dialdoc_agents.training.device import Hardware
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
-
-_LARGE = 50_000  # characters
 
 
 def load_responder(folder: Path, hardware: Hardware, overrides: Mapping[str, Any] | None = None) -> Responder:
@@ -67,12 +65,8 @@ class Assistant:
             library = documents[0]
         else:
             library = Library([document for source in documents for document in _documents_in(source)])
+            self.finder.prepare(library)
         return Conversation(library, self.finder, self._judgement, self.responder)
-
-    def warm_up(self, documents: Sequence[Document]) -> None:
-        """Do now what the first turn would otherwise wait for: load every model, and index the large documents."""
-        self.conversation(Document.from_units("hours", ["We open at nine."])).ask("When do you open?")
-        self.extractor.rank([Query(d, (Utterance("user", "Hello"),)) for d in documents if len(d.text) > _LARGE])
 
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
         """As the benchmark wants it: the extractor's span as it is, and always an answer."""

@@ -152,7 +152,7 @@ def fast():
     """The zoo's real `fast` assistant, whose base models come from the hub."""
     try:
         assistant = Assistant.load("zoo:dialdoc/fast/model")
-        assistant.warm_up([])
+        assistant.conversation(SAMPLE / "handbook.md")
     except DialdocError as error:
         if "Can't download" not in str(error):
             raise

@@ -11,6 +11,7 @@ from dialdoc_agents.chat.library import Library
 from dialdoc_agents.corpus.dialogue import Utterance
 from dialdoc_agents.corpus.document import Document, Span
 from dialdoc_agents.corpus.facts import facts
+from dialdoc_agents.corpus.segment import split_sentences
 from dialdoc_agents.errors import require
 from dialdoc_agents.files.blocks import BULLET, clean
 from dialdoc_agents.response.responder import Responder
@@ -94,9 +95,9 @@ class Conversation:
         return replace(answer, runners_up=tuple(runners_up))
 
     def _reply(self, finding: Finding) -> str:
-        """The responder may shorten a span, but a reply that loses a figure, or asks back, is no answer."""
+        """The responder may shorten a span, but one that loses a sentence or a figure, or asks back, is no answer."""
         span = finding.options[0].span
-        if BULLET in span.text or condition_in(span.text):
+        if BULLET in span.text or condition_in(span.text) or len(split_sentences(span.text)) > 1:
             return _quoted(span)
         reply = self._responder.respond([finding.query], [span])[0].text
         asks_back = reply.endswith("?") and finding.intent in (Intent.QUESTION, Intent.FOLLOW_UP)

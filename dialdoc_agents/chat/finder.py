@@ -12,26 +12,28 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from dialdoc_agents.chat.extent import whole_answer, with_its_list
 from dialdoc_agents.chat.intent import Intent, intent_of
 from dialdoc_agents.chat.library import Library, Sentence
 from dialdoc_agents.chat.relevance import Relevance
 from dialdoc_agents.corpus.dialogue import Query, Utterance
 from dialdoc_agents.corpus.document import Document, Span
-from dialdoc_agents.corpus.terms import terms
-from dialdoc_agents.files.blocks import BULLET
+from dialdoc_agents.corpus.terms import content_words, terms
 from dialdoc_agents.grounding.candidates import Extractor, Ranking
 from dialdoc_agents.grounding.layout import Floats
 from dialdoc_agents.response.wording import condition_in
 
 _FINALISTS = 5  # sentences that the cross-encoder reads
-_SEARCHED = 12  # sentences that keyword search proposes
-_SMALL_DOCUMENT = 150  # sentences; in one this small, every sentence is compared by meaning
+_SEARCHED, _EXTRACTED = 8, 2  # sentences that keyword search and the extractor propose, in a large library
+_SEARCHED_WORDS = 40
+_SMALL_LIBRARY = 600  # sentences; in one this small, every sentence is compared by meaning
+_LARGE_DOCUMENT = 500  # units; the extractor indexes a smaller one in no time
 _STAYING = 0.1  # how much better another document must look, in cosine, to draw the conversation away
 _KEYWORD_WEIGHT = 0.3  # beside that cosine
 _UNHEARD = 0.02  # added to the extractor's probabilities, so that it has no veto
-_RELEVANCE_WEIGHT, _SIMILARITY_WEIGHT = 0.4, 15.0
+_RELEVANCE_WEIGHT, _SIMILARITY_WEIGHT = 0.2, 15.0
+_LATENESS_WEIGHT, _LATEST = 1.0, 6  # writers put the point first, so a paragraph's earlier sentences win a close call
 _TRUST = {Intent.QUESTION: 1.0, Intent.FOLLOW_UP: 0.7, Intent.STATEMENT: 0.3, Intent.CONTINUATION: 0.0}  # in those two
-_LIST_WORDS = 120
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,23 @@ class Finding:
     unknown: int
 
 
+@dataclass(frozen=True)
+class _Question:
+    text: str
+    meaning: Floats
+    matches: Floats  # for each sentence of the library
+
+
 class Finder:
     def __init__(self, extractor: Extractor, relevance: Relevance) -> None:
         self._extractor, self._relevance = extractor, relevance
+
+    def prepare(self, library: Library) -> None:
+        """Do now what the first turn would otherwise wait for."""
+        if len(library.sentences) <= _SMALL_LIBRARY:
+            library.vectors(library.sentences, self._relevance.embed)
+        large = [document for document in library.documents if len(document) > _LARGE_DOCUMENT]
+        self._extractor.rank([Query(document, (Utterance("user", "Hello"),)) for document in large])
 
     def find(self, library: Library, history: tuple[Utterance, ...], current: Document | None) -> Finding:
         """`current` is the document that the last answer came from."""
@@ -64,48 +80,54 @@ class Finder:
         if intent is Intent.FOLLOW_UP:
             earlier = (turn.text for turn in reversed(history[:-1]) if turn.role == "user" and terms(turn.text))
             text = f"{next(earlier, '')} {said}"
-        meaning = self._relevance.embed([text])[0]
+        words = list(dict.fromkeys(content_words(text)))[:_SEARCHED_WORDS]
+        question = _Question(text, self._relevance.embed([text])[0], library.match(self._relevance.related(words)))
 
         document = current or library.documents[0]
         if len(library.documents) > 1 and intent is not Intent.CONTINUATION:
-            document = self._choose_document(library, text, meaning, current) or document
+            document = self._choose_document(library, question, current) or document
         query = Query(document, history if document == current and intent is not Intent.QUESTION else history[-1:])
-        options = self._options(library, query, intent, text, meaning)
+        options = self._options(library, query, intent, question)
         known = [library.knows(term) for term in set(terms(said))]
         return Finding(query, intent, options, sum(known), len(known) - sum(known))
 
-    def _choose_document(
-        self, library: Library, text: str, meaning: Floats, current: Document | None
-    ) -> Document | None:
-        hits = library.search(text, _SEARCHED) | (library.search(text, 3, current) if current else {})
-        if len(library.sentences) <= _SMALL_DOCUMENT:
+    def _similarity(self, library: Library, sentences: list[Sentence], question: _Question) -> Floats:
+        return library.vectors(sentences, self._relevance.embed) @ question.meaning
+
+    def _choose_document(self, library: Library, question: _Question, current: Document | None) -> Document | None:
+        hits = library.best(question.matches, _SEARCHED)
+        hits |= library.best(question.matches, 2, current) if current else {}
+        if len(library.sentences) <= _SMALL_LIBRARY:
             hits = dict.fromkeys(library.sentences, 0.0) | hits
         if not hits:
             return None
-        votes = library.vectors(list(hits), self._relevance.embed) @ meaning
+        votes = self._similarity(library, list(hits), question)
         votes += [_KEYWORD_WEIGHT * score + _STAYING * (hit.document == current) for hit, score in hits.items()]
         return list(hits)[votes.argmax()].document
 
-    def _options(self, library: Library, query: Query, intent: Intent, text: str, meaning: Floats) -> list[Option]:
+    def _options(self, library: Library, query: Query, intent: Intent, question: _Question) -> list[Option]:
         (ranking,) = self._extractor.rank([query])
         mass, spans = _by_sentence(library, ranking, may_ask=intent in (Intent.STATEMENT, Intent.CONTINUATION))
         sentences = library.sentences_of(query.document)
-        if len(sentences) > _SMALL_DOCUMENT:
-            sentences = list(
-                dict.fromkeys([*list(mass)[:_FINALISTS], *library.search(text, _SEARCHED, query.document)])
-            )
-        similarity = library.vectors(sentences, self._relevance.embed) @ meaning
+        if len(library.sentences) > _SMALL_LIBRARY:
+            count = _SEARCHED if len(library.documents) == 1 else _SEARCHED // 2  # choosing the document used the rest
+            hits = library.best(question.matches, count, query.document)
+            sentences = list(dict.fromkeys([*sorted(mass, key=lambda s: -mass[s])[:_EXTRACTED], *hits]))
+        similarity = self._similarity(library, sentences, question)
+        lateness = np.log1p([min(sentence.place, _LATEST) for sentence in sentences])
         votes = np.log([mass[sentence] + _UNHEARD for sentence in sentences])
-        votes += _TRUST[intent] * _SIMILARITY_WEIGHT * similarity
+        votes += _TRUST[intent] * (_SIMILARITY_WEIGHT * similarity - _LATENESS_WEIGHT * lateness)
 
         finalists = np.argsort(-votes, kind="stable")[:_FINALISTS]
         texts = [sentences[at].in_context for at in finalists]
-        relevance = np.array(self._relevance.answers(text, texts) if _TRUST[intent] else [0.0] * len(texts))
+        relevance = np.array(self._relevance.answers(question.text, texts) if _TRUST[intent] else [0.0] * len(texts))
         shares = softmax(votes[finalists] + _TRUST[intent] * _RELEVANCE_WEIGHT * relevance)
         options = []
         for at, *scores in zip(finalists, relevance, similarity[finalists], shares, strict=True):
-            span = _with_its_list(spans.get(sentences[at], sentences[at].span))
-            options.append(Option(span, mass[sentences[at]], *map(float, scores)))
+            sentence = sentences[at]
+            asked = intent in (Intent.QUESTION, Intent.FOLLOW_UP)
+            span = whole_answer(library, sentence) if asked else spans.get(sentence, sentence.span)
+            options.append(Option(with_its_list(span), mass[sentence], *map(float, scores)))
         return sorted(options, key=lambda option: -option.share)
 
 
@@ -124,17 +146,3 @@ def _by_sentence(
             span = span.document.run(section[0].first, section[-1].last)
         spans.setdefault(sentences[0], span)
     return mass, spans
-
-
-def _with_its_list(span: Span) -> Span:
-    """A span that announces a list, or stops part-way down the one that it announced, goes on to the list's end."""
-    document, (first, last) = span.document, span.units
-    if ":\n" not in span.text:
-        return span
-    while last + 1 < len(document) and len(document.run(first, last).text.split()) < _LIST_WORDS:
-        following = document.unit(last + 1)
-        in_list = following.startswith(BULLET) or following.split(" ")[0].rstrip(".)").isdigit()
-        if document.unit(last).endswith("\n") and not in_list:
-            break
-        last += 1
-    return document.run(first, last)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePath
@@ -27,6 +27,7 @@ class Sentence:
     document: Document
     first: int
     last: int
+    place: int  # how many sentences of its paragraph come before it
 
     @property
     def span(self) -> Span:
@@ -86,14 +87,24 @@ class Library:
     def sentences_of(self, document: Document) -> list[Sentence]:
         return self.sentences[self._rows[document].start : self._rows[document].stop]
 
-    def _scores(self, index: bm25s.BM25, text: str) -> Floats:
-        known = [term for term in dict.fromkeys(terms(text)) if self.knows(term)]
-        return np.asarray(index.get_scores(known) if known else np.zeros(index.scores["num_docs"]), np.float32)
+    def _scores(self, index: bm25s.BM25, wanted: Sequence[Mapping[str, float]]) -> Floats:
+        total = np.zeros(index.scores["num_docs"], np.float32)
+        for choices in wanted:
+            weights = {term: choices[word] for word in sorted(choices, key=choices.__getitem__) for term in terms(word)}
+            found = [weight * index.get_scores([term]) for term, weight in weights.items() if self.knows(term)]
+            total += np.max(found, axis=0) if found else 0
+        return total
 
-    def search(self, text: str, count: int, document: Document | None = None) -> dict[Sentence, float]:
-        """The best sentences, of one document or of all, with scores up to 1 that also reflect their document."""
-        own, around = self._scores(self._by_sentence, text), self._scores(self._by_document, text)[self._owner]
-        scores = (own / (own.max() + 1e-6) + around / (around.max() + 1e-6)) / 2 * (own > 0)
+    def match(self, wanted: Sequence[Mapping[str, float]]) -> Floats:
+        """Each sentence's score, up to 1, which also reflects its document's.
+
+        `wanted` has, for each word of a question, the words that may stand for it and what each is worth.
+        """
+        own, around = self._scores(self._by_sentence, wanted), self._scores(self._by_document, wanted)[self._owner]
+        return np.asarray((own / (own.max() + 1e-6) + around / (around.max() + 1e-6)) / 2 * (own > 0))
+
+    def best(self, scores: Floats, count: int, document: Document | None = None) -> dict[Sentence, float]:
+        """The best sentences by `match`'s scores, of one document or of all."""
         rows = self._rows[document] if document else range(len(scores))
         best = rows.start + np.argsort(-scores[rows.start : rows.stop], kind="stable")[:count]
         return {self.sentences[row]: float(scores[row]) for row in best if scores[row] > 0}
@@ -119,5 +130,8 @@ def _named_apart(documents: Sequence[Document]) -> list[Document]:
 
 def _sentences(document: Document) -> list[Sentence]:
     edges = np.flatnonzero(np.diff(layout_of(document).sentence, prepend=-1, append=-1)).tolist()
-    found = [Sentence(document, first, stop - 1) for first, stop in pairwise(edges)]
+    found: list[Sentence] = []
+    for first, stop in pairwise(edges):
+        opens = not first or document.unit(first - 1).endswith("\n")
+        found.append(Sentence(document, first, stop - 1, 0 if opens else found[-1].place + 1))
     return [sentence for sentence in found if not document.is_heading(sentence.first)] or found

@@ -1,6 +1,7 @@
 """Two small general-purpose models, never trained on Doc2Dial, that say how well a sentence fits a question."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from dialdoc_agents.training.pretrained import CHARACTERS_A_TOKEN, load_tokenize
 from dialdoc_agents.zoo.bases import chat_model
 
 _TOKENS = 96
+_NEIGHBOURS, _RELATED = 12, 0.35
 
 
 class Relevance:
@@ -49,6 +51,25 @@ class Relevance:
             total = (self._meaning(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]).sum(1)
             vectors[group] = torch.nn.functional.normalize(total).cpu().numpy()
         return vectors
+
+    @cached_property
+    def _words(self) -> tuple[dict[str, int], list[str], torch.Tensor]:
+        """The whole words of the vocabulary: each one's row, the words by row, and their unit vectors."""
+        ids = {word: at for word, at in self._tokenizer.get_vocab().items() if word.isalpha() and word.isascii()}
+        vectors = self._meaning.get_input_embeddings().weight.detach()[[ids[word] for word in sorted(ids)]]
+        vectors = torch.nn.functional.normalize(vectors - vectors.mean(0))
+        return {word: row for row, word in enumerate(sorted(ids))}, sorted(ids), vectors
+
+    def related(self, words: Sequence[str]) -> list[dict[str, float]]:
+        """Each word's nearest neighbours, with cosines, so that a search for "vacation" also finds "holiday"."""
+        rows, names, vectors = self._words
+        known = [word for word in words if word in rows]
+        cosines, nearest = (part.tolist() for part in (vectors[[rows[w] for w in known]] @ vectors.T).topk(_NEIGHBOURS))
+        found = {
+            word: {names[row]: cosine for row, cosine in zip(*pair, strict=True) if cosine >= _RELATED}
+            for word, *pair in zip(known, nearest, cosines, strict=True)
+        }
+        return [found.get(word, {}) | {word: 1.0} for word in words]
 
     def is_common_word(self, word: str) -> bool:
         return len(self._tokenizer.tokenize(word)) == 1

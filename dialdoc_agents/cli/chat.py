@@ -35,9 +35,11 @@ def _session_parts(args: argparse.Namespace) -> tuple[Any, Any, Any]:
     from dialdoc_agents.chat.library import Library
 
     assistants = {name: Assistant.load(name) for name in (args.model, args.compare) if name}
-    for assistant in assistants.values():
-        assistant.warm_up(documents)
-    return assistants, Library(documents) if documents else None, log
+    library = Library(documents) if documents else None
+    for finder in (assistant.finder for assistant in assistants.values()):  # which loads its models
+        if library:
+            finder.prepare(library)
+    return assistants, library, log
 
 
 def _chat(args: argparse.Namespace) -> None:

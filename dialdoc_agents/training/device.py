@@ -7,6 +7,10 @@ import torch
 
 from dialdoc_agents.errors import require
 
+# oneDNN and torch each keep 1,024 compiled CPU kernels: a gigabyte, when every input has its own length.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "64")
+
 
 @dataclass(frozen=True)
 class Hardware:

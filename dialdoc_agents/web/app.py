@@ -68,8 +68,11 @@ def create_app(assistants: Mapping[str, Assistant], library: Library | None, log
         with models:
             most = limits.DOCUMENT_CHARACTERS
             require(visit.size + len(document.text) <= most, f"A conversation's uploads can have {most:,} characters.")
-            visit.uploads = visit.uploads | {name: document}
-            visit.session = Session(assistants, Library(list(visit.uploads.values())), log)
+            uploads = visit.uploads | {name: document}
+            own = Library(list(uploads.values()))
+            for assistant in assistants.values():
+                assistant.finder.prepare(own)
+            visit.uploads, visit.session = uploads, Session(assistants, own, log)
         visits.keep(visit)
 
     @app.get("/api/conversations/{conversation}/documents/{index}")

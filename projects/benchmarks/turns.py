@@ -64,7 +64,7 @@ def replies(assistant: Assistant, examples: list[Example]) -> None:
 def chat(assistant: Assistant, name: str, path: Path, questions: list[str]) -> None:
     start = time.perf_counter()
     library = Library(read_documents(path))
-    assistant.warm_up(library.documents)
+    assistant.finder.prepare(library)
     loading, conversation = time.perf_counter() - start, assistant.conversation(library)
     answers = []
     turn = seconds(lambda batch: answers.append(conversation.ask(batch[0])), questions)
@@ -96,7 +96,7 @@ def main() -> None:
             (folder / f"{number}.txt").write_text(document.text, encoding="utf-8")
         for model in args.models:
             print(model)
-            (assistant := Assistant.load(model)).warm_up([])
+            assistant = Assistant.load(model)
             replies(assistant, examples)
             chat(assistant, "one page", handbook, [row[3] for row in rows if row[1:3] == ["direct", handbook.name]])
             chat(assistant, "a 500-page PDF", pdf, openers)

@@ -62,6 +62,18 @@ def test_it_follows_the_user_across_documents(fast):
     ]
 
 
+def test_an_answer_keeps_its_caveat_and_nothing_else(fast):
+    units = ["Visitors can park in the yard for free. ", "However, it is closed on market days. ", "Lunch is at noon."]
+    answer = fast.conversation(Document.from_units("d", units)).ask("Where can visitors park?")
+    assert answer.reply == answer.span == "".join(units[:2]).strip()
+
+
+def test_a_large_document_is_searched_in_other_words_too(fast, handbook):
+    filler = [f"Shelf {number} holds box {number + 7} of the archive.\n" for number in range(700)]
+    document = Document.from_units("large", [*filler, *Document.read(handbook).units()])
+    assert "27 days" in fast.conversation(document).ask("How long is my vacation?").reply
+
+
 @pytest.mark.parametrize("text", ["", " \n", "x" * 5000])
 def test_empty_and_huge_turns_are_refused(fast, handbook, text):
     with pytest.raises(DialdocError):
