@@ -1,10 +1,10 @@
 """An extractor and a responder together: from a query to a reply and the span behind it."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 from dialdoc_agents.chat.conversation import Conversation
 from dialdoc_agents.chat.finder import Finder
@@ -12,23 +12,17 @@ from dialdoc_agents.chat.judgement import Judgement
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.relevance import Relevance
 from dialdoc_agents.corpus.dialogue import Query
-from dialdoc_agents.corpus.document import Document
+from dialdoc_agents.corpus.document import Document, Span
 from dialdoc_agents.files.documents import read_documents
 from dialdoc_agents.grounding.candidates import Extractor
 from dialdoc_agents.grounding.folders import load_extractor
 from dialdoc_agents.manifest import Manifest, part_of
 from dialdoc_agents.response.responder import Reply, Responder, ResponderSettings
+from dialdoc_agents.response.wording import polish
 from dialdoc_agents.settings import updated
 from dialdoc_agents.storage import writing_folder
 from dialdoc_agents.training.device import Hardware
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
-
-
-def load_responder(folder: Path, hardware: Hardware, overrides: Mapping[str, Any] | None = None) -> Responder:
-    folder = part_of(folder, "responder")
-    return Responder(
-        str(folder), updated(ResponderSettings(), Manifest.read(folder).settings, overrides or {}), hardware
-    )
 
 
 def save_assistant(folder: Path, extractor: Path, responder: Path) -> None:
@@ -41,19 +35,32 @@ def save_assistant(folder: Path, extractor: Path, responder: Path) -> None:
 class Assistant:
     """It takes only queries, so no gold span can reach it."""
 
-    def __init__(self, extractor: Extractor, responder: Responder) -> None:
-        self.extractor, self.responder = extractor, responder
+    def __init__(self, extractor: Path, responder: Path, hardware: Hardware | None = None) -> None:
+        """Each model is read from its folder when it is first needed."""
+        self._extractor, self._responder = part_of(extractor, "extractor"), part_of(responder, "responder")
+        self._wording: ResponderSettings = updated(ResponderSettings(), Manifest.read(self._responder).settings)
+        self._hardware = hardware or Hardware.detect()
 
     @classmethod
-    def load(cls, model: str | Path = DEFAULT_MODEL, *, hardware: Hardware | None = None) -> "Assistant":
-        """`model` is an assistant's folder, or a `zoo:` name."""
-        folder, hardware = locate(model), hardware or Hardware.detect()
-        Manifest.read(folder, "assistant")
-        return cls(load_extractor(folder, hardware), load_responder(folder, hardware))
+    def load(cls, model: str | Path = DEFAULT_MODEL, *, hardware: Hardware | None = None, lazy: bool = False) -> Self:
+        """`model` is an assistant's folder, or a `zoo:` name. `lazy` suits one question, which may not need all."""
+        Manifest.read(folder := locate(model), "assistant")
+        assistant = cls(folder, folder, hardware)
+        if not lazy:
+            _ = assistant.extractor, assistant.responder
+        return assistant
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        return load_extractor(self._extractor, self._hardware)
+
+    @cached_property
+    def responder(self) -> Responder:
+        return Responder(str(self._responder), self._wording, self._hardware)
 
     @cached_property
     def finder(self) -> Finder:
-        return Finder(self.extractor, Relevance(self.responder.hardware))
+        return Finder(self.extractor, Relevance(self._hardware))
 
     @cached_property
     def _judgement(self) -> Judgement:
@@ -66,7 +73,10 @@ class Assistant:
         else:
             library = Library([document for source in documents for document in _documents_in(source)])
             self.finder.prepare(library)
-        return Conversation(library, self.finder, self._judgement, self.responder)
+        return Conversation(library, self.finder, self._judgement, self._word)
+
+    def _word(self, query: Query, span: Span) -> str:
+        return self.responder.respond([query], [span])[0].text if self._wording.rewrites(span) else polish(span.text)
 
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
         """As the benchmark wants it: the extractor's span as it is, and always an answer."""

@@ -11,13 +11,12 @@ from parlai.core.params import ParlaiParser
 from dialdoc_agents.agents.base import DialdocAgent
 from dialdoc_agents.agents.messages import ExampleMessage
 from dialdoc_agents.agents.responder import reply_fields
-from dialdoc_agents.assistant import Assistant, load_responder, save_assistant
+from dialdoc_agents.assistant import Assistant, save_assistant
 from dialdoc_agents.chat.conversation import Answer, Conversation
 from dialdoc_agents.corpus.dialogue import Example
 from dialdoc_agents.corpus.document import Document
 from dialdoc_agents.errors import DialdocError, require
 from dialdoc_agents.files.documents import read_documents
-from dialdoc_agents.grounding.folders import load_extractor
 from dialdoc_agents.manifest import Manifest
 from dialdoc_agents.zoo.catalogue import locate
 
@@ -68,7 +67,7 @@ class AssistantAgent(DialdocAgent):
 
     @cached_property
     def assistant(self) -> Assistant:
-        return Assistant(load_extractor(self._extractor, self.hardware), load_responder(self._responder, self.hardware))
+        return Assistant(self._extractor, self._responder, self.hardware)
 
     def learn(self, examples: list[Example]) -> None:
         require(

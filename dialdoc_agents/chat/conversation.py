@@ -1,5 +1,6 @@
 """One person's conversation about some documents."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -8,13 +9,12 @@ from dialdoc_agents.chat.finder import Finder, Finding
 from dialdoc_agents.chat.intent import Intent, small_talk
 from dialdoc_agents.chat.judgement import Judgement
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.corpus.dialogue import Utterance
+from dialdoc_agents.corpus.dialogue import Query, Utterance
 from dialdoc_agents.corpus.document import Document, Span
 from dialdoc_agents.corpus.facts import facts
 from dialdoc_agents.corpus.segment import split_sentences
 from dialdoc_agents.errors import require
 from dialdoc_agents.files.blocks import BULLET, clean
-from dialdoc_agents.response.responder import Responder
 from dialdoc_agents.response.wording import condition_in, polish
 
 DECLINED = "I can't find that in the documents."
@@ -60,8 +60,10 @@ class Answer:
 
 
 class Conversation:
-    def __init__(self, library: Library, finder: Finder, judgement: Judgement, responder: Responder) -> None:
-        self.library, self._finder, self._judgement, self._responder = library, finder, judgement, responder
+    def __init__(
+        self, library: Library, finder: Finder, judgement: Judgement, word: Callable[[Query, Span], str]
+    ) -> None:
+        self.library, self._finder, self._judgement, self._word = library, finder, judgement, word
         self.reset()
 
     def reset(self) -> None:
@@ -95,11 +97,11 @@ class Conversation:
         return replace(answer, runners_up=tuple(runners_up))
 
     def _reply(self, finding: Finding) -> str:
-        """The responder may shorten a span, but one that loses a sentence or a figure, or asks back, is no answer."""
+        """A rewording that could drop a caveat, or that loses a figure or asks back, is no answer."""
         span = finding.options[0].span
         if BULLET in span.text or condition_in(span.text) or len(split_sentences(span.text)) > 1:
             return _quoted(span)
-        reply = self._responder.respond([finding.query], [span])[0].text
+        reply = self._word(finding.query, span)
         asks_back = reply.endswith("?") and finding.intent in (Intent.QUESTION, Intent.FOLLOW_UP)
         return _quoted(span) if asks_back or set(facts(polish(span.text))) - set(facts(reply)) else reply
 

@@ -25,6 +25,7 @@ def answerability_features(finding: Finding) -> list[float]:
         min(finding.unknown, 4),
         min(finding.known, 4),
         finding.known / max(words, 1),
+        finding.intent is Intent.FOLLOW_UP,
     ]
 
 

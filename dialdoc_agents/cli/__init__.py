@@ -1,6 +1,8 @@
 """The `dialdoc` command. Each verb imports what it needs when it runs, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -21,6 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = make_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a document may hold characters that the terminal lacks
+    # Importing torch and transformers makes a million lasting objects. Searching them for garbage costs seconds.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         args.verb(args)
     except (DialdocError, OSError) as error:

@@ -17,7 +17,7 @@ def _ask(args: argparse.Namespace) -> None:
 
     from dialdoc_agents.assistant import Assistant
 
-    answer = Assistant.load(args.model).conversation(*documents).ask(args.question)
+    answer = Assistant.load(args.model, lazy=True).conversation(*documents).ask(args.question)
     print(json.dumps(answer.as_json()) if args.json else answer)
 
 

@@ -35,6 +35,12 @@ class ResponderSettings:
     def __post_init__(self) -> None:
         require(self.history_tokens >= 0, f"--history-tokens can't be {self.history_tokens}.")
 
+    def rewrites(self, span: Span) -> bool:
+        """Whole sentences, and conditions that a rule turns into a good question, need no model by default."""
+        plain = briefly(span.text)
+        by_rule = plain.endswith("?") and not plain.startswith(CLUMSY_QUESTION)
+        return self.rewrite == "all" or (is_fragment(span.text) and not by_rule)
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -116,7 +122,7 @@ class Responder(Learner):
         def write(prompts: list[Prompt]) -> list[list[int]]:
             return [decode(self.transformer, prompt.ids, prompt.draft, limit=_REPLY_TOKENS) for prompt in prompts]
 
-        chosen = [at for at, span in enumerate(spans) if self._rewrites(span)]
+        chosen = [at for at, span in enumerate(spans) if self.settings.rewrites(span)]
         drafts = dict(
             zip(chosen, self.infer([self.prompt(queries[at], spans[at]) for at in chosen], write), strict=True)
         )
@@ -124,12 +130,6 @@ class Responder(Learner):
             self.finish(drafts[at], query, span) if at in drafts else Reply(briefly(span.text), span)
             for at, (query, span) in enumerate(zip(queries, spans, strict=True))
         ]
-
-    def _rewrites(self, span: Span) -> bool:
-        """Whole sentences, and conditions that a rule turns into a good question, need no model by default."""
-        plain = briefly(span.text)
-        by_rule = plain.endswith("?") and not plain.startswith(CLUMSY_QUESTION)
-        return self.settings.rewrite == "all" or (is_fragment(span.text) and not by_rule)
 
     def finish(self, tokens: list[int], query: Query, span: Span) -> Reply:
         text = polish(without_verdict(self.tokenizer.decode(tokens, skip_special_tokens=True), span.text))

@@ -37,6 +37,7 @@ from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
 HANDBOOKS = Path(__file__).parents[1] / "handbooks"
 DECLINE_AT_MOST = 0.04  # of answerable turns, when fitting; the promise is 5%
+HANDBOOK_WEIGHT = 5  # their questions are few, and are the kind that users ask
 library_of = cache(lambda document: Library([document]))
 
 
@@ -45,6 +46,12 @@ def is_right(finding: Finding, gold: Span) -> bool:
     span = finding.options[0].span
     shared = min(span.end, gold.end) - max(span.start, gold.start)
     return span.document == gold.document and shared >= min(len(span.text), len(gold.text)) / 2
+
+
+def answers(judgement: Judgement, finding: Finding, gold: Span) -> bool:
+    span, gold = finding.options[0].span, gold.stripped()
+    holds = span.document == gold.document and span.start <= gold.start and gold.end <= span.end
+    return holds and judgement.margin(finding) >= 0
 
 
 def on_examples(finder: Finder, examples: Sequence[Example]) -> list[Finding]:
@@ -65,9 +72,9 @@ def on_handbooks(finder: Finder, name: str) -> Iterator[tuple[str, Finding, Span
 def on_other_documents(
     finder: Finder, questions: Sequence[tuple[str, Document]], pool: Sequence[Document]
 ) -> list[Finding]:
-    """Each question, put to a document from another domain or, for handbooks, another handbook."""
+    """Each question, put to a document from another domain."""
     rng = random.Random(0)
-    others = [rng.choice([d for d in pool if (d.domain or d.id) != (own.domain or own.id)]) for _, own in questions]
+    others = [rng.choice([d for d in pool if d.domain != own.domain]) for _, own in questions]
     return [
         finder.find(library_of(other), (Utterance("user", text),), None)
         for (text, _), other in zip(questions, others, strict=True)
@@ -83,15 +90,29 @@ class Trial:
         self.unrelated = on_other_documents(finder, [(d.turns[0].text, d.document) for d in dialogues], documents)
         self.handbook = list(on_handbooks(finder, handbooks))
         direct = [(f.query.history[-1].text, f.query.document) for kind, f, _ in self.handbook if kind == "direct"]
-        self.other_handbook = on_other_documents(finder, direct, list(dict.fromkeys(d for _, d in direct)))
+        books = list(dict.fromkeys(document for _, document in direct))
+        self.other_handbook = [
+            finder.find(library_of(book), (Utterance("user", text),), None)
+            for text, own in direct
+            for book in books
+            if book != own
+        ]
+        folder = Library([*documents, *books])
+        self.among_others = [
+            (finder.find(folder, finding.query.history, None), gold)
+            for kind, finding, gold in self.handbook
+            if kind == "direct" and gold
+        ]
 
     def fit(self) -> Judgement:
         known = [(f, e.gold) for f, e in zip(self.answerable, self.examples, strict=True)]
         known += [(finding, gold) for _, finding, gold in self.handbook if gold]
-        yes = [answerability_features(f) for f, _ in known if f.intent is not Intent.CONTINUATION]
+        asked = [(f, gold) for f, gold in known if f.intent is not Intent.CONTINUATION]
+        yes = [answerability_features(finding) for finding, _ in asked]
         no = [answerability_features(finding) for finding in self.unrelated + self.other_handbook]
         regression = LogisticRegression(fit_intercept=False, C=3, max_iter=1000)
-        answerability = regression.fit(yes + no, [1] * len(yes) + [0] * len(no)).coef_[0].round(4)
+        weights = [1 if gold.document.domain else HANDBOOK_WEIGHT for _, gold in asked] + [1] * len(no)
+        answerability = regression.fit(yes + no, [1] * len(yes) + [0] * len(no), weights).coef_[0].round(4)
         threshold = np.sort(yes @ answerability)[int(DECLINE_AT_MOST * len(known))]
         regression.fit([confidence_features(f) for f, _ in known], [is_right(*pair) for pair in known])
         return Judgement(answerability.tolist(), round(float(threshold), 4), regression.coef_[0].round(4).tolist())
@@ -107,10 +128,9 @@ class Trial:
         print(f"Doc2Dial, right place: {mean(right, dialogues)}; calibration error in ten bins: {error:.3f}")
         for wanted in ("direct", "follow-up", "typos"):
             asked = [(f, gold) for kind, f, gold in self.handbook if kind == wanted and gold]
-            holds = [f.options[0].span.start <= gold.start and gold.end <= f.options[0].span.end for f, gold in asked]
-            answered = [judgement.margin(finding) >= 0 for finding, _ in asked]
-            show(f"Handbooks, {wanted}: answered with the right span", np.logical_and(holds, answered).tolist())
-            show("  declined", np.logical_not(answered).tolist())
+            show(f"Handbooks, {wanted}: answered with the right span", [answers(judgement, *pair) for pair in asked])
+            show("  declined", [judgement.margin(finding) < 0 for finding, _ in asked])
+        show("Handbooks, direct, among the other documents", [answers(judgement, *pair) for pair in self.among_others])
         show("Handbooks, asked of another handbook, declined", [judgement.margin(f) < 0 for f in self.other_handbook])
         show(
             "Handbooks, on topic with no answer, declined",
@@ -128,6 +148,9 @@ def doqa(finder: Finder, judgement: Judgement, path: Path) -> None:
     findings = on_examples(finder, openers)
     scores = [f1(f.options[0].span.text, e.gold.text) for f, e in zip(findings, openers, strict=True)]
     show("DoQA openers, F1 if it always answers", scores)
+    unseen = list(dict.fromkeys(example.query.document.text for example in openers))[1::2]
+    held_out = [score for score, e in zip(scores, openers, strict=True) if e.query.document.text in unseen]
+    show("  on the half of the passages that the votes' weights were not chosen on", held_out)
     show(
         "DoQA openers, F1 with a refusal as 0",
         [s * (judgement.margin(f) >= 0) for s, f in zip(scores, findings, strict=True)],

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModelForSeq2SeqLM
 
-from dialdoc_agents.assistant import load_responder
 from dialdoc_agents.response.decoding import decode
 from dialdoc_agents.response.guard import invents_a_fact, reverses, strays
+from dialdoc_agents.response.responder import Responder, ResponderSettings
 from dialdoc_agents.response.wording import briefly, polish, without_verdict
 
 
@@ -47,7 +47,7 @@ def test_a_rewording_keeps_to_its_span():
 def test_the_model_words_only_fragments_unless_told_otherwise(models, cpu, validation):
     example, passes = validation[1], []
     for overrides, expected in (({}, False), ({"rewrite": "all"}, True)):
-        responder = load_responder(models["responder"], cpu, overrides)
+        responder = Responder(str(models["responder"]), ResponderSettings(**overrides), cpu)
         responder.transformer.register_forward_hook(lambda *_: passes.append(1))
         responder.respond([example.query], [example.span])
         assert bool(passes) == expected
@@ -86,7 +86,7 @@ def test_faithful_replies_pass(reply):
 
 
 def test_the_guard_is_on_by_default(models, cpu, validation):
-    responder, example = load_responder(models["responder"], cpu), validation[1]
+    responder, example = Responder(str(models["responder"]), ResponderSettings(), cpu), validation[1]
     tokens = responder.tokenizer("Your first card costs $9.")["input_ids"]
     reply = responder.finish(tokens, example.query, example.span)
     assert (reply.text, reply.replaced) == ("Your first card is free.", "invented")
