@@ -1,1 +1,1 @@
-"""Conversations about documents, and their evaluation by people."""
+"""Finding and judging the answer to a chat turn."""

@@ -23,8 +23,8 @@ def _ask(args: argparse.Namespace) -> None:
 
 def _session_parts(args: argparse.Namespace) -> tuple[Any, Any, Any]:
     """The assistants, the library and the log."""
-    from dialdoc_agents.chat.log import ChatLog
     from dialdoc_agents.files.documents import read_documents
+    from dialdoc_agents.sessions.log import ChatLog
 
     require(args.log or not args.compare, "--compare needs --log FILE, where the ratings go.")
     require(args.compare != args.model, "--compare needs a different model from --model.")
@@ -45,8 +45,8 @@ def _session_parts(args: argparse.Namespace) -> tuple[Any, Any, Any]:
 def _chat(args: argparse.Namespace) -> None:
     parts = _session_parts(args)
 
-    from dialdoc_agents.chat.session import Session
-    from dialdoc_agents.chat.terminal import chat
+    from dialdoc_agents.sessions.session import Session
+    from dialdoc_agents.sessions.terminal import chat
 
     chat(lambda: Session(*parts))
 
@@ -68,8 +68,8 @@ def _serve(args: argparse.Namespace) -> None:
 
 
 def _ratings(args: argparse.Namespace) -> None:
-    from dialdoc_agents.chat.log import read_logs
-    from dialdoc_agents.chat.summary import summarise
+    from dialdoc_agents.sessions.log import read_logs
+    from dialdoc_agents.sessions.summary import summarise
 
     print(summarise(read_logs(args.logs)))
 

@@ -14,7 +14,7 @@ def _predict(args: argparse.Namespace) -> None:
 
     examples = examples_of(Doc2Dial(args.data).dialogues(args.split))
 
-    from dialdoc_agents.evaluation.submission import write_submission
+    from dialdoc_agents.predict import write_submission
 
     scores = write_submission(args.model, examples, args.out, subtask=args.subtask)
     print(f"Wrote {len(examples)} predictions to {args.out}.")

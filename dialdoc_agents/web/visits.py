@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from fastapi import HTTPException
 
 from dialdoc_agents import limits
-from dialdoc_agents.chat.session import Session
 from dialdoc_agents.corpus.document import Document
+from dialdoc_agents.sessions.session import Session
 
 
 @dataclass

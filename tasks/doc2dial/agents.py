@@ -15,7 +15,6 @@ from dialdoc_agents.agents.options import is_training_run
 from dialdoc_agents.agents.teacher import EpisodeTeacher
 from dialdoc_agents.augment.episodes import AugmentedEpisodes, Passages
 from dialdoc_agents.augment.store import Versions
-from dialdoc_agents.chat.training_data import split_own_dialogues
 from dialdoc_agents.corpus.dialogue import Example
 from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
 from dialdoc_agents.corpus.episodes import DialogueEpisodes, Episodes
@@ -23,6 +22,7 @@ from dialdoc_agents.corpus.squad_files import read_squad
 from dialdoc_agents.errors import require
 from dialdoc_agents.evaluation.bleu import statistics
 from dialdoc_agents.evaluation.squad import METRICS
+from dialdoc_agents.sessions.training_data import split_own_dialogues
 
 from .build import build
 

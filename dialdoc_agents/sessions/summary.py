@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
-from dialdoc_agents.chat.log import LoggedTurn
 from dialdoc_agents.evaluation.intervals import mean
+from dialdoc_agents.sessions.log import LoggedTurn
 
 _FEW = 5  # conversations: resampling fewer than this says nothing
 

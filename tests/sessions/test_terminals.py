@@ -5,7 +5,7 @@ import sys
 import pexpect
 import pytest
 
-from dialdoc_agents.chat.log import read_logs
+from dialdoc_agents.sessions.log import read_logs
 
 FAST = "zoo:dialdoc/fast/model"
 

@@ -7,9 +7,9 @@ from dialdoc_agents import limits
 from dialdoc_agents.assistant import Assistant
 from dialdoc_agents.chat.conversation import Answer
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.chat.log import ChatLog, LoggedTurn, Rating
 from dialdoc_agents.corpus.document import Span
 from dialdoc_agents.errors import require
+from dialdoc_agents.sessions.log import ChatLog, LoggedTurn, Rating
 
 
 class Session:

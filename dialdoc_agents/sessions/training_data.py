@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dialdoc_agents.chat.log import approved_exchanges, is_chat_log, read_logs
 from dialdoc_agents.corpus.dialogue import Dialogue, dialogues_from
 from dialdoc_agents.errors import require
 from dialdoc_agents.files.dialogues import read_exchanges
+from dialdoc_agents.sessions.log import approved_exchanges, is_chat_log, read_logs
 
 _HELD_OUT_EVERY = 5
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from dialdoc_agents.chat.log import Rating
-from dialdoc_agents.chat.session import Session
 from dialdoc_agents.corpus.document import Span
 from dialdoc_agents.errors import DialdocError
 from dialdoc_agents.files.dialogues import find_quote
+from dialdoc_agents.sessions.log import Rating
+from dialdoc_agents.sessions.session import Session
 
 
 def chat(new_session: Callable[[], Session]) -> None:

@@ -3,11 +3,11 @@ from parlai.utils.conversations import Conversations
 
 from dialdoc_agents import DialdocError, Document
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.chat.log import ChatLog, LoggedTurn, Rating, read_logs
-from dialdoc_agents.chat.session import Session
-from dialdoc_agents.chat.summary import summarise
-from dialdoc_agents.chat.training_data import split_own_dialogues
 from dialdoc_agents.corpus.dialogue import examples_of
+from dialdoc_agents.sessions.log import ChatLog, LoggedTurn, Rating, read_logs
+from dialdoc_agents.sessions.session import Session
+from dialdoc_agents.sessions.summary import summarise
+from dialdoc_agents.sessions.training_data import split_own_dialogues
 
 DOCUMENT = Document.from_units("d", ["Cards are free. ", "Tools cost $2. "])
 WRONG, RIGHT = DOCUMENT.run(0, 0), DOCUMENT.run(1, 1)
