@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dialdoc_agents.errors import require
-from dialdoc_agents.storage import expecting, read_versioned, write_versioned
+from dialdoc_agents.storage import expecting, read_versioned, settle, write_versioned
 
 MANIFEST_FILE = "dialdoc.json"
 
@@ -18,6 +18,7 @@ class Manifest:
 
     @staticmethod
     def exists(folder: Path) -> bool:
+        settle(folder)
         return (folder / MANIFEST_FILE).is_file()
 
     @classmethod

@@ -8,10 +8,9 @@ from pathlib import Path
 from string import Template
 
 import yaml
-from filelock import FileLock
 
 from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.storage import expecting, read_versioned, write_versioned
+from dialdoc_agents.storage import expecting, locked, read_versioned, write_versioned
 
 _MODULES = {"parlai": "parlai", "dialdoc": "dialdoc_agents"}
 
@@ -36,9 +35,8 @@ def read_recipe(path: Path, values: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 def run_recipe(stages: Mapping[str, list[str]], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     path = folder / "recipe.json"
-    with FileLock(folder / ".lock"):
+    with locked(folder / ".lock"):
         finished = read_versioned(path)["finished"] if path.exists() else {}
         for name, arguments in stages.items():
             require(

@@ -1,19 +1,27 @@
 """Reading and writing stored files, so that a crash never leaves half of one."""
 
+import errno
 import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from dialdoc_agents.errors import DialdocError, require
 
 FORMAT_VERSION = 1
+_CANT_WRITE = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.EDQUOT, errno.EISDIR)
+_INCOMING = ".incoming"
+
+
+class _WriteError(DialdocError):
+    """Raised again by each enclosing write, so that it names the user's path and not a temporary one."""
 
 
 def cache_folder() -> Path:
@@ -21,11 +29,41 @@ def cache_folder() -> Path:
 
 
 @contextmanager
+def explaining_write(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # safetensors, tokenizers and copytree each wrap the system's error in their own
+        cause = next((text for code in _CANT_WRITE if (text := os.strerror(code)) in str(error)), None)
+        if cause is None or (isinstance(error, DialdocError) and not isinstance(error, _WriteError)):
+            raise
+        other = "set DIALDOC_CACHE to another folder" if path.is_relative_to(cache_folder()) else "use another folder"
+        raise _WriteError(
+            f"Can't write {path}: {cause}. What was stored before is intact. Fix that or {other}, and try again."
+        ) from error
+
+
+@contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
     """A temporary folder on the same file system as `path`, so that renaming out of it is atomic."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as folder:
-        yield Path(folder)
+    with explaining_write(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as folder:
+            yield Path(folder)
+
+
+def check_writable(path: Path) -> None:
+    """For the start of long work, whose result would otherwise have nowhere to go."""
+    with scratch_beside(path):
+        pass
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for any other process that holds the lock file `path`."""
+    with explaining_write(path.parent):
+        lock = FileLock(path).acquire()
+    with lock:
+        yield
 
 
 def remove_scratch(path: Path) -> None:
@@ -54,21 +92,29 @@ def writing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder. It becomes `path` whole or, if that exists, replaces its files one by one."""
+    """Yield an empty folder. It becomes `path` whole or, if that exists, replaces the files of the same names."""
     with scratch_beside(path) as scratch:
         draft = scratch / "draft"
         draft.mkdir()
         yield draft
-        files = sorted(entry for entry in draft.rglob("*") if entry.is_file())
-        for file in files:
+        for file in [entry for entry in draft.rglob("*") if entry.is_file()]:
             _finish(file, scratch)
-        if not path.exists():
-            draft.rename(path)
-            return
-        for file in files:
-            target = path / file.relative_to(draft)
-            target.parent.mkdir(parents=True, exist_ok=True)
+        settle(path)
+        draft.rename(path / _INCOMING if path.exists() else path)
+        settle(path)
+
+
+def settle(folder: Path) -> None:
+    """Finish replacing a folder's files. A reader calls this too, so a killed writer never leaves old and new mixed."""
+    incoming = folder / _INCOMING
+    for file in [entry for entry in incoming.rglob("*") if entry.is_file()]:
+        target = folder / file.relative_to(incoming)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):  # another process is doing the same
             file.replace(target)
+    for emptied, *_ in os.walk(incoming, topdown=False):
+        with suppress(OSError):
+            Path(emptied).rmdir()
 
 
 def read_json(path: Path) -> Any:

@@ -1,1 +1,5 @@
 """ParlAI adapters, also installed as `parlai.agents.dialdoc`."""
+
+from dialdoc_agents.agents.tracebacks import shorten_under_parlai
+
+shorten_under_parlai()

@@ -19,6 +19,7 @@ from dialdoc_agents.grounding.candidates import Extractor, Ranking
 from dialdoc_agents.grounding.ensemble import RULES, Ballot, best_mixture, try_mixtures
 from dialdoc_agents.grounding.folders import load_extractor, save_ensemble
 from dialdoc_agents.manifest import Manifest, part_of
+from dialdoc_agents.storage import check_writable
 from dialdoc_agents.zoo.catalogue import locate
 
 # After training, ParlAI makes a new agent and evaluates it on the validation split. This hands it the answers.
@@ -59,6 +60,7 @@ class EnsembleAgent(DialdocAgent):
             not Manifest.exists(self.model_folder),
             f"{self.model_folder} already holds an ensemble. Use a new --model-file.",
         )
+        check_writable(self.model_folder)
         members = [part_of(locate(name), "extractor") for name in names]
         validation = [example for teacher in self.teachers("valid") for example in teacher.plain_examples()]
         require(validation, "An ensemble is fitted on the validation split, and this data has none.")
@@ -74,7 +76,7 @@ class EnsembleAgent(DialdocAgent):
             for mixture, scores in table.items()
         ]
         logging.report("\n".join([f"Rule, weights (p first) and scores on {len(queries)} validation turns:", *rows]))
-        save_ensemble(self.model_folder, members, best, {metric: table[best][metric]})
+        save_ensemble(self.model_folder, members, table, metric)
         self.save_options()
         _just_fitted[self.model_folder] = {
             query: Ballot(lists).ranking(best, max(map(len, lists)))

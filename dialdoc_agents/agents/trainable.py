@@ -24,7 +24,7 @@ from dialdoc_agents.agents.options import add_settings, is_training_run
 from dialdoc_agents.errors import require
 from dialdoc_agents.manifest import Manifest, first_trainable
 from dialdoc_agents.settings import updated
-from dialdoc_agents.storage import remove_scratch, write_json
+from dialdoc_agents.storage import check_writable, remove_scratch, write_json
 from dialdoc_agents.training import ranks
 from dialdoc_agents.training.checkpoint import read_progress, restore_checkpoint, save_checkpoint
 from dialdoc_agents.training.learner import Learner
@@ -106,6 +106,7 @@ class TrainableAgent(DialdocAgent):
     def _start_training(self) -> Trainer:
         if self.opt.get("multiprocessing"):
             ranks.exit_when_a_peer_fails()
+        check_writable(self.model_folder)
         teachers = self.teachers("train")
         step_size = self.opt["batchsize"] * self.opt["update_freq"] * ranks.size()
         self._epoch_steps = sum(teacher.num_examples() for teacher in teachers) / step_size

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock
 from tqdm import tqdm
 
 from dialdoc_agents.augment import store
@@ -15,7 +14,7 @@ from dialdoc_agents.augment.translators import Translator
 from dialdoc_agents.batches import batches
 from dialdoc_agents.corpus.doc2dial import Doc2Dial
 from dialdoc_agents.errors import require
-from dialdoc_agents.storage import read_json, read_versioned, remove_scratch, write_json, write_versioned
+from dialdoc_agents.storage import locked, read_json, read_versioned, remove_scratch, write_json, write_versioned
 
 BATCH = 2000
 
@@ -29,8 +28,7 @@ def augment(data: Doc2Dial, folder: Path, translator: Translator, *, seed: int =
         "pivots": list(translator.pivots),
         "seed": seed,
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
+    with locked(folder / ".lock"):
         work, finished = folder / ".unfinished", folder / store.MANIFEST_FILE
         for path in (finished, work / "run.json"):
             require(

@@ -4,15 +4,18 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from dialdoc_agents.corpus.dialogue import Example, examples_of
+from dialdoc_agents.corpus.doc2dial import Doc2Dial
 from dialdoc_agents.errors import require
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
 
 
-def _predict(args: argparse.Namespace) -> None:
-    from dialdoc_agents.corpus.dialogue import examples_of
-    from dialdoc_agents.corpus.doc2dial import Doc2Dial
+def _examples(args: argparse.Namespace) -> list[Example]:
+    return examples_of(Doc2Dial(args.data).dialogues("validation" if args.split == "valid" else args.split))
 
-    examples = examples_of(Doc2Dial(args.data).dialogues(args.split))
+
+def _predict(args: argparse.Namespace) -> None:
+    examples = _examples(args)
 
     from dialdoc_agents.predict import write_submission
 
@@ -22,10 +25,16 @@ def _predict(args: argparse.Namespace) -> None:
         print(f"{name}: {estimate}")
 
 
+def _report(args: argparse.Namespace) -> None:
+    from dialdoc_agents.report.page import write_report
+
+    write_report(_examples(args), args.predictions, args.ensemble, args.out)
+    print(f"Wrote {args.out}.")
+
+
 def _augment(args: argparse.Namespace) -> None:
     from dialdoc_agents.augment.pipeline import augment
     from dialdoc_agents.augment.translators import TRANSLATORS
-    from dialdoc_agents.corpus.doc2dial import Doc2Dial
 
     outcomes = augment(Doc2Dial(args.data), args.out, TRANSLATORS[args.translator](), seed=args.seed)
     for pivot, counts in outcomes.items():
@@ -43,18 +52,22 @@ def _run(args: argparse.Namespace) -> None:
 def add_verbs(verbs: Any) -> None:
     data = argparse.ArgumentParser(add_help=False)
     data.add_argument("--data", type=Path, required=True, help="a folder with Doc2Dial's JSON files")
-
-    predict = verbs.add_parser("predict", parents=[data], help="write a shared-task submission file")
-    predict.add_argument("--model", default=DEFAULT_MODEL, help="a model folder, or %(default)s")
-    predict.add_argument(
-        "--split",
-        type=lambda name: "validation" if name == "valid" else name,
-        default="validation",
-        help="train, validation (the default), test, or any S of doc2dial_dial_S.json",
+    split = argparse.ArgumentParser(add_help=False, parents=[data])
+    split.add_argument(
+        "--split", default="validation", help="train, validation (the default), test, or any S of doc2dial_dial_S.json"
     )
+
+    predict = verbs.add_parser("predict", parents=[split], help="write a shared-task submission file")
+    predict.add_argument("--model", default=DEFAULT_MODEL, help="a model folder, or %(default)s")
     predict.add_argument("--out", type=Path, required=True, help="the JSON file to write")
     predict.add_argument("--subtask", type=int, choices=(1, 2), default=1, help="1: spans (the default); 2: replies")
     predict.set_defaults(verb=_predict)
+
+    report = verbs.add_parser("report", parents=[split], help="analyse predictions in one HTML page")
+    report.add_argument("predictions", nargs="+", type=Path, help="a submission file, and another to compare it with")
+    report.add_argument("--ensemble", type=Path, help="an ensemble's folder, for the curve over p")
+    report.add_argument("--out", type=Path, default=Path("report.html"), help="default %(default)s")
+    report.set_defaults(verb=_report)
 
     augment = verbs.add_parser("augment", parents=[data], help="back-translate documents and training dialogues")
     augment.add_argument("--out", type=Path, required=True, help="the folder for the teacher's --augmentations")

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 import requests
-from filelock import FileLock
 from tqdm import tqdm
 
 from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.storage import remove_scratch, scratch_beside, writing, writing_folder
+from dialdoc_agents.storage import locked, remove_scratch, scratch_beside, writing, writing_folder
 
 
 def download(url: str, sha256: str, path: Path) -> None:
@@ -34,8 +33,7 @@ def fetch_doc2dial(urls: Sequence[str], sha256: str, folder: Path) -> Path:
     """Unpack the archive's JSON files into `folder` from the first mirror that works, unless it is already there."""
     if folder.is_dir():
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
+    with locked(Path(f"{folder}.lock")):
         if folder.is_dir():
             return folder
         remove_scratch(folder)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 2000
+FEWEST_DIALOGUES = 5  # resampling fewer says nothing
 
 
 @dataclass(frozen=True)

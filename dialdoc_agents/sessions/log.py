@@ -7,17 +7,16 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
+from typing import Any, BinaryIO
 
 from dialdoc_agents.corpus.dialogue import Exchange
 from dialdoc_agents.corpus.document import Document, PerDocument, Span
 from dialdoc_agents.errors import require
-from dialdoc_agents.storage import FORMAT_VERSION, check_version, expecting
+from dialdoc_agents.storage import FORMAT_VERSION, check_version, expecting, explaining_write, locked
 
 logger = logging.getLogger(__name__)
 _key = PerDocument(lambda document: hashlib.sha256(json.dumps(asdict(document)).encode()).hexdigest()[:16])
@@ -45,12 +44,17 @@ class ChatLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stored: set[str] = set()
-        path.parent.mkdir(parents=True, exist_ok=True)
         require(
             not path.exists() or not path.stat().st_size or is_chat_log(path),
             f"{path} exists and is not a chat log. Name another file.",
         )
-        path.open("ab").close()  # fail now, not after the first answer
+        with self._appending():  # fail now, not after the first answer
+            pass
+
+    @contextmanager
+    def _appending(self) -> Iterator[BinaryIO]:
+        with explaining_write(self._path), locked(Path(f"{self._path}.lock")), self._path.open("a+b") as file:
+            yield file
 
     def add_turn(self, turn: LoggedTurn) -> None:
         agent = {"id": turn.model, "text": turn.reply, "span": self._place(turn.span)}
@@ -72,7 +76,7 @@ class ChatLog:
     def _append(self, turn: LoggedTurn | None, content: dict[str, Any]) -> None:
         about = {"conversation": turn.conversation, "turn": turn.turn, "model": turn.model} if turn else {}
         line = json.dumps({"dialog": [], "context": [], "version": FORMAT_VERSION, **about, **content})
-        with FileLock(f"{self._path}.lock"), self._path.open("a+b") as file:
+        with self._appending() as file:
             file.seek(max(file.tell() - 1, 0))
             torn = file.read(1) not in (b"", b"\n")  # by a crash; it must not swallow this line too
             file.write(b"\n" * torn + line.encode() + b"\n")

@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
-from dialdoc_agents.evaluation.intervals import mean
+from dialdoc_agents.evaluation.intervals import FEWEST_DIALOGUES, mean
 from dialdoc_agents.sessions.log import LoggedTurn
-
-_FEW = 5  # conversations: resampling fewer than this says nothing
 
 
 def _estimate(values: dict[tuple[str, int], float]) -> str:
@@ -16,7 +14,9 @@ def _estimate(values: dict[tuple[str, int], float]) -> str:
     conversations = [conversation for conversation, _ in values]
     estimate = mean(list(values.values()), conversations)
     figure = (
-        estimate if len(set(conversations)) >= _FEW else f"{100 * estimate.value:.1f} (too few chats for an interval)"
+        estimate
+        if len(set(conversations)) >= FEWEST_DIALOGUES
+        else f"{100 * estimate.value:.1f} (too few chats for an interval)"
     )
     return f"{figure}, {len(values)} turns"
 

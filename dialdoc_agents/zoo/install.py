@@ -4,14 +4,13 @@ import sys
 import zlib
 from pathlib import Path
 
-from filelock import FileLock
 from safetensors.torch import load_file, save_file
 
 from dialdoc_agents.corpus.download import download
 from dialdoc_agents.errors import require
 from dialdoc_agents.grounding.focused import SHORTLIST_FILE
 from dialdoc_agents.manifest import Manifest
-from dialdoc_agents.storage import remove_scratch, scratch_beside, writing_folder
+from dialdoc_agents.storage import locked, remove_scratch, scratch_beside, writing_folder
 from dialdoc_agents.training.learner import HEAD_FILE
 from dialdoc_agents.training.pretrained import load_tokenizer
 from dialdoc_agents.zoo.bases import base_folder, from_hub, load_base
@@ -21,8 +20,7 @@ from dialdoc_agents.zoo.entry import Entry, Part, check_relative, sha256_of
 
 def install(manifest: Path, folder: Path) -> None:
     entry = Entry.read(manifest)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
+    with locked(Path(f"{folder}.lock")):
         if folder.exists():
             return
         print(f"Installing {manifest.stem} in {folder}. This happens once.", file=sys.stderr)

@@ -84,7 +84,9 @@ def test_labels_reach_only_the_loss(reader, validation):
 
 
 def test_long_spans_stay_reachable(models, cpu):
-    (ranking,) = load_extractor(models["focused"], cpu, {"top_n": 100}).rank([ask([f"card {n}, " for n in range(6)])])
+    reader = load_extractor(models["focused"], cpu)
+    reader.settings = replace(reader.settings, top_n=100)
+    (ranking,) = reader.rank([ask([f"card {n}, " for n in range(6)])])
     assert (0, 5) in [candidate.span.units for candidate in ranking]
 
 

@@ -1,0 +1,1 @@
+"""Error analysis: predictions as one HTML page."""
