@@ -18,6 +18,8 @@ _SUPERSCRIPTS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
 RAISED = str.maketrans("0123456789", _SUPERSCRIPTS)
 _NOTE_MARK = re.compile(rf"(?:(?<=[.,;:!?\"\u201d])|(?<=[a-z]{{5}})(?<!metre|meter)|^)[{_SUPERSCRIPTS}]+")
 _ROW_WORDS = 60
+_LONGEST_UNIT = 1_000  # characters
+_PART = re.compile(r"\S.{0,299}(?=\s|$)|\S.{0,299}")
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 32), 0x7F, *range(0x80, 0xA0), 0xAD, 0x200B, 0x2060, 0xFEFF])
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _PLAIN = _INVISIBLE | _LIGATURES
@@ -37,6 +39,11 @@ def decode(content: bytes) -> str:
     if "\0" in text or not (decoded.original_encoding or "utf").startswith(("utf", "cp1252")):
         raise DialdocError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return text.replace("\u00a0", " ")
+
+
+def check_source(text: str) -> None:
+    limits.at_most(len(text), limits.SOURCE_CHARACTERS, "characters")
+    limits.at_most(max(map(text.count, "\n\r\f")), limits.LINES, "lines")
 
 
 def clean(text: str) -> str:
@@ -59,10 +66,14 @@ def with_its_break(line: str) -> str:
 
 
 def _units(block: Block) -> list[str]:
-    if block.heading:
+    if block.heading and len(block.text) <= _LONGEST_UNIT:
         return [f"\n\n{block.text}\n"]
     stays_whole = block.row and len(block.text.split()) <= _ROW_WORDS  # half a row has lost what it is about
-    return [f"{block.text}\n"] if stays_whole else split_units(f"{block.text}\n")
+    units = []
+    for unit in [f"{block.text}\n"] if stays_whole else split_units(f"{block.text}\n"):
+        # Text without stops, such as a transcript, would otherwise be one answer.
+        units += [unit] if len(unit) <= _LONGEST_UNIT else [f"{part.rstrip()}\n" for part in _PART.findall(unit)]
+    return units
 
 
 def to_document(name: str, blocks: Iterable[Block]) -> Document:
@@ -74,11 +85,12 @@ def to_document(name: str, blocks: Iterable[Block]) -> Document:
         if not any(character.isalnum() for character in block.text):
             continue
         size += len(block.text)
-        require(size <= limits.DOCUMENT_CHARACTERS, f"it has over {limits.DOCUMENT_CHARACTERS:,} characters.")
+        limits.at_most(size, limits.DOCUMENT_CHARACTERS, "characters")
         offset = 0
         for unit in _units(block):
             pages += [page for start, page in block.pages if start <= offset][-1:]
             units.append(unit)
             offset += len(unit)
+        limits.at_most(len(units), limits.DOCUMENT_UNITS, "sentences")
     require(units, "it has no text.")
     return replace(Document.from_units(name, units), pages=tuple(pages))

@@ -67,11 +67,13 @@ def read_documents(path: Path) -> list[Document]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
         require(len(files) <= limits.FOLDER_FILES, f"{path} holds over {limits.FOLDER_FILES:,} files.")
-    documents = []
+    documents, size = [], 0
     for file in sorted(files):
         try:
             documents.append(read_document(file, file.relative_to(path).as_posix()))
+            size += len(documents[-1].text)
         except DialdocError as error:
             logger.warning("Skipped. %s", error)
+        require(size <= limits.FOLDER_CHARACTERS, f"{path} holds over {limits.FOLDER_CHARACTERS:,} characters of text.")
     require(documents, f"{path} holds no document that dialdoc can read.")
     return documents

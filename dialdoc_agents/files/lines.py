@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from dialdoc_agents.files.blocks import BULLET, Block, clean, looks_like_heading, with_its_break
+from dialdoc_agents.files.blocks import BULLET, Block, check_source, clean, looks_like_heading, with_its_break
 from dialdoc_agents.files.tables import Piece, grid_at, table
 
 _ITEM = re.compile(r"(?P<bullet>[-*+\u2022\u25e6\u25aa\u25cf\u2013\uf0b7\uf0a7]) +|\(?\d{1,2}[.)] +")
@@ -92,11 +92,8 @@ def join_lines(lines: Sequence[Line]) -> Iterator[Block]:
             at += 1
             continue
         yield from _paragraphs(lines[start:at], width, before_table=True)
-        blocks, rows = table(list(grid.values())), list(grid)
-        for block, row in zip(blocks, rows[-len(blocks) :], strict=False):
-            page = lines[row.start].page
-            yield replace(block, pages=((0, page),) if page else ())
-        start = at = rows[-1].stop
+        yield from table([row.cells for row in grid], [lines[row.lines.start].page for row in grid])
+        start = at = grid[-1].lines.stop
     yield from _paragraphs(lines[start:], width)
 
 
@@ -140,6 +137,7 @@ def _pieces(lines: list[str]) -> Iterator[tuple[Piece, ...]]:
 
 
 def text_blocks(text: str) -> Iterator[Block]:
+    check_source(text)
     pages = []
     for page in text.split("\f"):
         lines: list[Line] = []

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import accumulate
 
 import mammoth
 import mistune
@@ -11,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dialdoc_agents import limits
 from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.files.blocks import BULLET, RAISED, Block, clean, looks_like_heading
+from dialdoc_agents.files.blocks import BULLET, RAISED, Block, check_source, clean, looks_like_heading
 from dialdoc_agents.files.tables import table
 
 _FURNITURE = (
@@ -23,11 +24,17 @@ _FURNITURE = (
 _INLINE = re.compile(
     "a|abbr|b|bdi|cite|code|del|em|font|i|ins|kbd|label|mark|o:p|q|s|small|span|strong|sub|sup|time|u|wbr"
 )
+_CONTAINER = re.compile(r"<(/?)(?:div|section|article|blockquote|ul|ol|dl|table)\b", re.IGNORECASE)
+_TOO_DEEP = f"its elements are nested over {limits.NESTING} deep."
 _HEADING = re.compile("h[1-6]|summary|caption|dt")
 _FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?\n---\r?\n", re.DOTALL)
 
 
 def html_blocks(html: str) -> Iterator[Block]:
+    limits.at_most(html.count("<") - html.count("</"), limits.ELEMENTS, "elements")
+    # The parser's time grows with the square of the depth, so an absurd one is refused from the tags alone.
+    depth = max(accumulate(-1 if closing else 1 for closing in _CONTAINER.findall(html)), default=0)
+    require(depth <= 25 * limits.NESTING, _TOO_DEEP)
     tree = LexborHTMLParser(html)
     root = tree.css_first("main") or tree.body
     if root is None:
@@ -40,7 +47,7 @@ def html_blocks(html: str) -> Iterator[Block]:
 
 
 def _blocks(node: LexborNode, depth: int) -> Iterator[Block]:
-    require(depth <= limits.NESTING, f"its elements are nested over {limits.NESTING} deep.")
+    require(depth <= limits.NESTING, _TOO_DEEP)
     if node.tag == "table" and not node.css_first("td table, td h1, td h2, td h3, td p + p + p"):  # else it is layout
         yield from (Block(clean(caption.text()), heading=True) for caption in node.css("caption"))
         yield from table(_grid(node, depth))
@@ -85,20 +92,31 @@ def _grid(node: LexborNode, depth: int) -> list[list[str]]:
             down, across = (re.match(r"[1-9]\d?", cell.attributes.get(name) or "") for name in ("rowspan", "colspan"))
             for covered in grid[number : number + (int(down[0]) if down else 1)]:
                 covered[column] = text
+            require(column < limits.COLUMNS, f"one of its tables has over {limits.COLUMNS} columns.")
             column += int(across[0]) if across else 1
     return [[row.get(column, "") for column in range(max(row, default=0) + 1)] for row in grid]
 
 
 def markdown_blocks(text: str) -> Iterator[Block]:
+    check_source(text)
     return html_blocks(str(mistune.html(_FRONT_MATTER.sub("", text))))
+
+
+def _count_elements(archive: zipfile.ZipFile) -> int:
+    count = 0
+    for name in (name for name in archive.namelist() if name.endswith(".xml")):
+        with archive.open(name) as part:
+            while count <= limits.ELEMENTS and (chunk := part.read(1 << 20)):
+                count += chunk.count(b"<") - chunk.count(b"</")
+    return count
 
 
 def docx_blocks(content: bytes) -> Iterator[Block]:
     require(not content.startswith(b"\xd0\xcf\x11\xe0"), "it is encrypted, or is an old .doc. Save it as a plain DOCX.")
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        require(size <= limits.UNPACKED_BYTES, f"it unpacks to over {limits.UNPACKED_BYTES:,} bytes.")
+            limits.at_most(sum(part.file_size for part in archive.infolist()), limits.UNPACKED_BYTES, "bytes unpacked")
+            limits.at_most(_count_elements(archive), limits.ELEMENTS, "elements")
         result = mammoth.convert_to_html(
             io.BytesIO(content), style_map="p[style-name='Title'] => h1:fresh", convert_image=lambda _: []
         )

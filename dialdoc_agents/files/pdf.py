@@ -29,11 +29,11 @@ def pdf_blocks(content: bytes, name: str) -> Iterator[Block]:
     pages, scans, size = [], [], 0
     try:
         with _PDFIUM, pypdfium2.PdfDocument(content) as pdf:
-            require(len(pdf) <= limits.PAGES, f"it has over {limits.PAGES:,} pages.")
+            limits.at_most(len(pdf), limits.PAGES, "pages")
             for number, page in enumerate(pdf, start=1):
                 text_page = page.get_textpage()
                 size += text_page.count_chars()
-                require(size <= limits.DOCUMENT_CHARACTERS, f"it has over {limits.DOCUMENT_CHARACTERS:,} characters.")
+                limits.at_most(size, limits.DOCUMENT_CHARACTERS, "characters")
                 pages.append(list(printed_lines(text_page, page.get_height())))
                 if all(line.in_margin for line in pages[-1]) and is_scan(page):
                     scans.append(str(number))

@@ -1,8 +1,9 @@
 """Tables: finding one among printed lines, and reading its rows as sentences."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from dialdoc_agents.files.blocks import Block, joined
 
@@ -22,24 +23,21 @@ class Piece:
 
 
 @dataclass
-class _Row:
+class Row:
     lines: range
     pieces: list[Piece] = field(default_factory=list)
+    cells: list[str] = field(default_factory=list)
 
 
-def table(rows: Sequence[Sequence[str]]) -> list[Block]:
+def table(rows: Sequence[Sequence[str]], pages: Sequence[int | None] = ()) -> Iterator[Block]:
     """Each row as a sentence that carries its column names, since a bare cell answers nothing."""
-    rows = [row for row in rows if any(row)]
-    names = rows[0] if len(rows) > 1 and _is_header(rows[0]) else ()
-    lines = [
-        ", ".join(
-            f"{name}: {cell}" if name else cell
-            for name, cell in zip([*names, *[""] * len(row)], row, strict=False)
-            if cell
-        )
-        for row in rows[bool(names) :]
-    ]
-    return [Block(line if line.endswith((".", "?", "!")) else f"{line}.", row=True) for line in lines]
+    filled = [row for row in rows if any(row)]
+    names = filled[0] if len(filled) > 1 and _is_header(filled[0]) else ()
+    for row, page in zip_longest(rows, pages):
+        cells = zip_longest(names, row) if row != names else ()  # a header may be repeated on each page
+        if line := ", ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell):
+            stop = "" if line.endswith((".", "?", "!")) else "."
+            yield Block(line + stop, pages=((0, page),) if page else (), row=True)
 
 
 def _is_header(row: Sequence[str]) -> bool:
@@ -47,26 +45,25 @@ def _is_header(row: Sequence[str]) -> bool:
     return len(row) > 1 and not _FIGURE.match("".join(row[1:])) and all(len(cell.split()) <= 7 for cell in row)
 
 
-def grid_at(lines: Sequence[Sequence[Piece]], start: int) -> dict[range, list[str]]:
-    """The cells of each row, by the lines that it takes up, if a table starts at line `start`."""
+def grid_at(lines: Sequence[Sequence[Piece]], start: int) -> list[Row]:
+    """The rows of the table that starts at line `start`, if one does."""
     rows = _rows(lines, start) if len(lines[start]) > 1 else []
     while rows and len(_columns(rows[-1].pieces)) < 2:  # a short line under the table
         rows.pop()
     if sum(len(_columns(row.pieces)) > 1 for row in rows) < _FEWEST_ROWS:
-        return {}
-    cells: list[list[str]] = []  # [columns, rows]
+        return []
     for column in _columns([piece for row in rows for piece in row.pieces]):
         texts = [joined(piece.text for piece in row.pieces if _overlap(piece, column)) for row in rows]
-        if cells and not any(left and right for left, right in zip(cells[-1], texts, strict=True)):
-            texts = [left + right for left, right in zip(cells.pop(), texts, strict=True)]  # a centred heading
-        cells.append(texts)
-    header, *body = zip(rows, map(list, zip(*cells, strict=True)), strict=True)
-    return {row.lines: texts for row, texts in (header, *(entry for entry in body if entry[1] != header[1]))}
+        # Two stretches that no row uses both of are one column, with a centred heading.
+        is_new = not rows[0].cells or any(text and row.cells[-1] for row, text in zip(rows, texts, strict=True))
+        for row, text in zip(rows, texts, strict=True):
+            row.cells.append(text if is_new else row.cells.pop() + text)
+    return rows
 
 
-def _rows(lines: Sequence[Sequence[Piece]], start: int) -> list[_Row]:
+def _rows(lines: Sequence[Sequence[Piece]], start: int) -> list[Row]:
     """A table goes on until a line crosses the gutter between two columns. A row ends on a return to the first."""
-    rows: list[_Row] = []
+    rows: list[Row] = []
     for at in range(start, len(lines)):
         pieces, guides = lines[at], [_columns(row.pieces) for row in rows[:1] + rows[-2:]]
         if not 0 < len(pieces) <= _MOST_COLUMNS:
@@ -78,12 +75,12 @@ def _rows(lines: Sequence[Sequence[Piece]], start: int) -> list[_Row]:
                 break
             rows[-1].lines = range(rows[-1].lines.start, at + 1)
         else:
-            rows.append(_Row(range(at, at + 1)))
+            rows.append(Row(range(at, at + 1)))
         rows[-1].pieces += pieces
     return rows
 
 
-def _opens_row(piece: Piece, row: _Row, corner: Piece) -> bool:
+def _opens_row(piece: Piece, row: Row, corner: Piece) -> bool:
     carries_on = piece.text[0].islower() and not row.pieces[0].text[0].islower()
     return piece.left < corner.right <= row.pieces[-1].left and not carries_on
 

@@ -207,6 +207,8 @@ def test_a_scanned_page_among_readable_ones_is_named(caplog):
         ("a.docx", make_docx()[:3000], "damaged"),
         ("a.docx", b"\xd0\xcf\x11\xe0 and so on", "encrypted"),
         ("a.html", b"<div>" * 500 + b"deep", "nested"),
+        ("a.html", b"<div>" * 500_000, "nested"),
+        ("a.html", b"<table><tr>" + b"<td colspan=99>a" * 9, "columns"),
         ("a.xlsx", b"x", "dialdoc reads .txt"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -221,6 +223,11 @@ def test_an_unreadable_file_is_named_with_the_cause(name, content, cause):
     [
         ("FILE_BYTES", "plain.txt"),
         ("DOCUMENT_CHARACTERS", "plain.txt"),
+        ("DOCUMENT_UNITS", "plain.txt"),
+        ("SOURCE_CHARACTERS", "wrapped.MD"),
+        ("LINES", "plain.txt"),
+        ("ELEMENTS", "page.html"),
+        ("ELEMENTS", "styled.docx"),
         ("PAGES", "paged.PDF"),
         ("UNPACKED_BYTES", "styled.docx"),
     ],
@@ -230,6 +237,12 @@ def test_limits(limit, name, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(DialdocError, match="over 2 "):
         Document.read(tmp_path / name)
+
+
+def test_text_without_stops_is_cut_and_kept():
+    text = " ".join(f"word{number}" for number in range(2000))
+    document = parse_document("a.txt", text.encode())
+    assert document.text.split() == text.split() and max(map(len, document.units())) < 310
 
 
 def test_a_folder_names_what_it_skips(tmp_path, caplog):
