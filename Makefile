@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lock
+.PHONY: demo test benchmark lock
 
 demo: .venv/.installed
 	$(BIN)/python projects/demo.py
@@ -11,6 +11,10 @@ test: .venv/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# DATA is a folder with Doc2Dial's JSON files.
+benchmark: .venv/.installed
+	$(BIN)/python projects/benchmarks/everything.py --data "$(DATA)"
 
 .venv/.installed: requirements.lock pyproject.toml setup.py
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dialdoc needs Python 3.11 or later: make PYTHON=python3.11")'

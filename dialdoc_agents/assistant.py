@@ -16,11 +16,11 @@ from dialdoc_agents.corpus.document import Document, Span
 from dialdoc_agents.files.documents import read_documents
 from dialdoc_agents.grounding.candidates import Extractor
 from dialdoc_agents.grounding.folders import load_extractor
-from dialdoc_agents.manifest import Manifest, part_of
+from dialdoc_agents.manifest import MANIFEST_FILE, Manifest, part_of
 from dialdoc_agents.response.responder import Reply, Responder, ResponderSettings
 from dialdoc_agents.response.wording import polish
 from dialdoc_agents.settings import updated
-from dialdoc_agents.storage import writing_folder
+from dialdoc_agents.storage import expecting, writing_folder
 from dialdoc_agents.training.device import Hardware
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
@@ -38,7 +38,8 @@ class Assistant:
     def __init__(self, extractor: Path, responder: Path, hardware: Hardware | None = None) -> None:
         """Each model is read from its folder when it is first needed."""
         self._extractor, self._responder = part_of(extractor, "extractor"), part_of(responder, "responder")
-        self._wording: ResponderSettings = updated(ResponderSettings(), Manifest.read(self._responder).settings)
+        with expecting(self._responder / MANIFEST_FILE, "a model manifest"):
+            self._wording: ResponderSettings = updated(ResponderSettings(), Manifest.read(self._responder).settings)
         self._hardware = hardware or Hardware.detect()
 
     @classmethod

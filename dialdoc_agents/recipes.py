@@ -26,7 +26,7 @@ def read_recipe(path: Path, values: Mapping[str, str]) -> dict[str, list[str]]:
         unknown = values.keys() - defaults.keys() - {"data", "out"}
         require(not unknown, f"it has no variable {sorted(unknown)}, only {sorted(defaults)}.")
         stages = {
-            name: [Template(word).substitute(defaults | values) for word in shlex.split(command)]
+            name: [Template(word).substitute(defaults | values) for word in shlex.split(str(command))]
             for name, command in recipe["stages"].items()
         }
         for name, arguments in stages.items():

@@ -17,6 +17,7 @@ from dialdoc_agents.errors import DialdocError, require
 
 FORMAT_VERSION = 1
 _CANT_WRITE = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.EDQUOT, errno.EISDIR)
+IF_DAMAGED = "Restore it from a copy. A model in dialdoc's cache is rebuilt if you delete its folder."
 _INCOMING = ".incoming"
 
 
@@ -36,7 +37,8 @@ def explaining_write(path: Path) -> Iterator[None]:
         cause = next((text for code in _CANT_WRITE if (text := os.strerror(code)) in str(error)), None)
         if cause is None or (isinstance(error, DialdocError) and not isinstance(error, _WriteError)):
             raise
-        other = "set DIALDOC_CACHE to another folder" if path.is_relative_to(cache_folder()) else "use another folder"
+        cached = path.resolve().is_relative_to(cache_folder().resolve())
+        other = "set DIALDOC_CACHE to another folder" if cached else "use another folder"
         raise _WriteError(
             f"Can't write {path}: {cause}. What was stored before is intact. Fix that or {other}, and try again."
         ) from error
@@ -123,7 +125,7 @@ def read_json(path: Path) -> Any:
     except OSError as error:
         raise DialdocError(f"Can't read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
-        raise DialdocError(f"{path} is not valid JSON; it may be cut off or damaged: {error}") from error
+        raise DialdocError(f"{path} is not valid JSON; it may be cut off or damaged: {error}. {IF_DAMAGED}") from error
 
 
 def write_json(path: Path, content: Any) -> None:

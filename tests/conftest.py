@@ -20,7 +20,9 @@ from dialdoc_agents.corpus.dialogue import examples_of
 from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
 from dialdoc_agents.training.device import Hardware
 
-settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.register_profile(
+    "quick", derandomize=True, max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)), deadline=None, database=None
+)
 settings.load_profile("quick")
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from dialdoc_agents.errors import DialdocError
 from dialdoc_agents.manifest import Manifest
 from dialdoc_agents.storage import cache_folder, scratch_beside, write_json
 from dialdoc_agents.zoo.catalogue import fetch
@@ -13,7 +14,7 @@ def link_entry(name: str, datapath: str) -> None:
     folder = fetch(name)
     try:
         _link(folder, Path(datapath) / "models" / "dialdoc" / name / "model")
-    except OSError:
+    except (OSError, DialdocError):
         os.environ["PARLAI_DATAPATH"] = str(cache_folder())  # ParlAI reads this again before it loads the model
         _link(folder, cache_folder() / "models" / "dialdoc" / name / "model")
 

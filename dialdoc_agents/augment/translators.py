@@ -70,7 +70,8 @@ class Marian:
     def __init__(self) -> None:
         require(
             importlib.util.find_spec("sentencepiece"),
-            "Marian needs an extra. In dialdoc's folder, run: pip install '.[marian]'",
+            "Marian needs an extra. In dialdoc's folder, run: pip install '.[marian]'. "
+            "Or from anywhere: pip install sentencepiece sacremoses",
         )
         self._loaded: dict[str, tuple[Any, Any]] = {}
 

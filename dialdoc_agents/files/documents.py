@@ -49,6 +49,8 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise DialdocError(f"Can't read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise DialdocError(f"{str(path)!r} is not a file's name: {error}.") from error
 
 
 def read_document(path: Path, name: str | None = None) -> Document:

@@ -94,7 +94,9 @@ def read_logs(paths: Iterable[Path]) -> list[LoggedTurn]:
     turns: dict[tuple[str, int, str], LoggedTurn] = {}
 
     def span_at(place: dict[str, Any] | None) -> Span | None:
-        return Span(documents[place["document"]], place["start"], place["end"]) if place else None
+        span = Span(documents[place["document"]], place["start"], place["end"]) if place else None
+        require(span is None or span.text, "a span lies outside its document.")
+        return span
 
     for path in paths:
         require(is_chat_log(path), f"{path} is empty, or is not a chat log.")
@@ -112,9 +114,11 @@ def read_logs(paths: Iterable[Path]) -> list[LoggedTurn]:
                 key = content["conversation"], content["turn"], content["model"]
                 if "rating" in content:
                     rating = content["rating"]
+                    require({rating["right_span"], rating["good_reply"]} <= {True, False, None}, "a rating is yes or no.")
                     turns[key].rating = Rating(**rating | {"correction": span_at(rating["correction"])})
                 else:
                     ((user, agent),) = content["dialog"]
+                    require(isinstance(user["text"], str) and isinstance(agent["text"], str), "a turn must be text.")
                     turns[key] = LoggedTurn(*key, user["text"], agent["text"], span_at(agent["span"]))
     return list(turns.values())
 

@@ -13,7 +13,7 @@ from safetensors.torch import load_model, save_model
 
 from dialdoc_agents.errors import DialdocError
 from dialdoc_agents.manifest import Manifest
-from dialdoc_agents.storage import writing_folder
+from dialdoc_agents.storage import IF_DAMAGED, writing_folder
 from dialdoc_agents.training.adapters import merged_weights
 from dialdoc_agents.training.batching import by_length
 from dialdoc_agents.training.device import Hardware
@@ -91,7 +91,7 @@ class Learner(torch.nn.Module, ABC):
             try:
                 load_model(head, folder / HEAD_FILE)
             except (OSError, RuntimeError, SafetensorError) as error:
-                raise DialdocError(f"{folder / HEAD_FILE} is damaged or is for another reader: {error}") from error
+                raise DialdocError(f"{folder / HEAD_FILE} is damaged: {error}. {IF_DAMAGED}") from error
 
     def write_extras(self, folder: Path) -> None:
         """Write any further files that belong in the model folder."""

@@ -34,6 +34,7 @@ def create_app(assistants: Mapping[str, Assistant], library: Library | None, log
     app.middleware("http")(guard)
     app.exception_handler(DialdocError)(lambda _, error: JSONResponse({"detail": str(error)}, 400))
     visits, models = Visits(), threading.Lock()  # one turn already uses every core
+    parsing = threading.Lock()  # a file near the limits takes a gigabyte while it is read
 
     def info(visit: Visit) -> schemas.ConversationInfo:
         return schemas.ConversationInfo(id=visit.id, documents=[d.id for d in visit.documents], rating=log is not None)
@@ -64,7 +65,8 @@ def create_app(assistants: Mapping[str, Assistant], library: Library | None, log
         return info(visit)
 
     def add_upload(visit: Visit, name: str, content: bytes) -> None:
-        document = parse_document(name, content)
+        with parsing:
+            document = parse_document(name, content)
         with models:
             most = limits.DOCUMENT_CHARACTERS
             require(visit.size + len(document.text) <= most, f"A conversation's uploads can have {most:,} characters.")
