@@ -68,7 +68,7 @@ def _breaks(before: Line, line: Line, width: int) -> bool:
 def _without_contents(lines: Sequence[Line]) -> list[Line]:
     """Drops a table of contents: that heading, and under it lines with dotted leaders and rising page numbers."""
     start = next((at for at, line in enumerate(lines) if _CONTENTS.fullmatch(line.text)), len(lines))
-    end, numbers = start, []
+    end, numbers = start, list[int]()
     for at in range(start + 1, len(lines)):
         leader, number = _LEADER.search(lines[at].text), _LAST_NUMBER.search(lines[at].text)
         if at > end + _LINES_WITHOUT_LEADERS:

@@ -78,7 +78,7 @@ class _Glyphs:
             text, left, right = word[0], self.box(word.start()).left, self.box(word.end() - 1).right
             if raised:
                 text = "".join(c.translate(RAISED) if at in raised else c for at, c in enumerate(text, word.start()))
-            words, edge = [], left
+            words, edge = list[str](), left
             if found and left - found[-1][2] <= _CELL_GAP * size:
                 words, edge, _ = found.pop()
             words.append(text)

@@ -114,7 +114,9 @@ def read_logs(paths: Iterable[Path]) -> list[LoggedTurn]:
                 key = content["conversation"], content["turn"], content["model"]
                 if "rating" in content:
                     rating = content["rating"]
-                    require({rating["right_span"], rating["good_reply"]} <= {True, False, None}, "a rating is yes or no.")
+                    require(
+                        {rating["right_span"], rating["good_reply"]} <= {True, False, None}, "a rating is yes or no."
+                    )
                     turns[key].rating = Rating(**rating | {"correction": span_at(rating["correction"])})
                 else:
                     ((user, agent),) = content["dialog"]

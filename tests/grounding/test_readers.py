@@ -25,7 +25,7 @@ def ask(units, text="What does a card cost?"):
 
 @pytest.fixture(scope="module", params=["focused", "paper"])
 def reader(request, models, cpu):
-    return load_extractor(models[request.param], cpu, SMALL)
+    return READERS[request.param](str(models[request.param]), ExtractorSettings(reader=request.param, **SMALL), cpu)
 
 
 @pytest.mark.parametrize(
@@ -158,4 +158,4 @@ def test_training_scores_come_from_trees_that_never_saw_the_dialogue(sample):
 )
 def test_impossible_settings(models, cpu, settings, message):
     with pytest.raises(DialdocError, match=message):
-        load_extractor(models["paper"], cpu, settings)
+        PaperReader(str(models["paper"]), ExtractorSettings(reader="paper", **settings), cpu)
