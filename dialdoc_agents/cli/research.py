@@ -10,8 +10,14 @@ from dialdoc_agents.errors import require
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
 
 
+def _data(args: argparse.Namespace) -> Path:
+    from dialdoc_agents.corpus.download import official_doc2dial
+
+    return args.data or official_doc2dial()
+
+
 def _examples(args: argparse.Namespace) -> list[Example]:
-    return examples_of(Doc2Dial(args.data).dialogues("validation" if args.split == "valid" else args.split))
+    return examples_of(Doc2Dial(_data(args)).dialogues("validation" if args.split == "valid" else args.split))
 
 
 def _predict(args: argparse.Namespace) -> None:
@@ -36,7 +42,7 @@ def _augment(args: argparse.Namespace) -> None:
     from dialdoc_agents.augment.pipeline import augment
     from dialdoc_agents.augment.translators import TRANSLATORS
 
-    outcomes = augment(Doc2Dial(args.data), args.out, TRANSLATORS[args.translator](), seed=args.seed)
+    outcomes = augment(Doc2Dial(_data(args)), args.out, TRANSLATORS[args.translator](), seed=args.seed)
     for pivot, counts in outcomes.items():
         print(f"{pivot}: " + ", ".join(f"{count / counts.total():.0%} {name}" for name, count in counts.most_common()))
 
@@ -45,13 +51,13 @@ def _run(args: argparse.Namespace) -> None:
     from dialdoc_agents.recipes import read_recipe, run_recipe
 
     require(all("=" in pair for pair in args.set), "--set takes NAME=VALUE.")
-    folders = {"data": str(args.data.resolve()), "out": str(args.out.resolve())}
+    folders = {"data": str(_data(args).resolve()), "out": str(args.out.resolve())}
     run_recipe(read_recipe(args.recipe, dict(pair.split("=", 1) for pair in args.set) | folders), args.out)
 
 
 def add_verbs(verbs: Any) -> None:
     data = argparse.ArgumentParser(add_help=False)
-    data.add_argument("--data", type=Path, required=True, help="a folder with Doc2Dial's JSON files")
+    data.add_argument("--data", type=Path, help="a folder with Doc2Dial's JSON files; without it, they are downloaded")
     split = argparse.ArgumentParser(add_help=False, parents=[data])
     split.add_argument(
         "--split", default="validation", help="train, validation (the default), test, or any S of doc2dial_dial_S.json"

@@ -10,7 +10,14 @@ import requests
 from tqdm import tqdm
 
 from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.storage import locked, remove_scratch, scratch_beside, writing, writing_folder
+from dialdoc_agents.storage import cache_folder, locked, remove_scratch, scratch_beside, writing, writing_folder
+
+URLS = (
+    "https://raw.githubusercontent.com/doc2dial/doc2dial.github.io/30fa02bacefca711cc4503f118cc50365225e9b9"
+    "/file/doc2dial_v1.0.1.zip",
+    "https://doc2dial.github.io/file/doc2dial_v1.0.1.zip",
+)
+SHA256 = "94499fa5259f69018d2458cb948552e7a05f424711a95a562bb9e816a515dc23"
 
 
 def download(url: str, sha256: str, path: Path) -> None:
@@ -27,6 +34,10 @@ def download(url: str, sha256: str, path: Path) -> None:
             require(digest.hexdigest() == sha256, f"{url} has SHA-256 {digest.hexdigest()}, but must have {sha256}.")
     except requests.RequestException as error:
         raise DialdocError(f"Can't download {url}: {error}") from error
+
+
+def official_doc2dial(parent: Path | None = None) -> Path:
+    return fetch_doc2dial(URLS, SHA256, (parent or cache_folder()) / "doc2dial_v1.0.1")
 
 
 def fetch_doc2dial(urls: Sequence[str], sha256: str, folder: Path) -> Path:
@@ -49,7 +60,8 @@ def fetch_doc2dial(urls: Sequence[str], sha256: str, folder: Path) -> Path:
                 return folder
     raise DialdocError(
         "\n".join(["Doc2Dial could not be downloaded:", *failures])
-        + f"\nGet {urls[0]} some other way, unzip it, and name its folder with --doc2dial-path."
+        + f"\nGet {urls[0]} some other way, unzip it, and name its folder with "
+        "--doc2dial-path (for parlai) or --data (for dialdoc)."
     )
 
 

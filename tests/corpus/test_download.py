@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from parlai.tasks.doc2dial import build
 
+from dialdoc_agents import cli
+from dialdoc_agents.corpus import download
 from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
 from dialdoc_agents.corpus.download import fetch_doc2dial
 from dialdoc_agents.errors import DialdocError
@@ -40,7 +42,16 @@ def test_a_cut_off_download_leaves_nothing_and_says_what_to_do(server, tmp_path)
 
 def test_the_task_downloads_to_the_cache_unless_a_datapath_is_chosen(server, tmp_path, monkeypatch):
     served, url = server
-    monkeypatch.setattr(build, "URLS", [f"{url}/data.zip"])
-    monkeypatch.setattr(build, "SHA256", publish(served))
+    monkeypatch.setattr(download, "URLS", [f"{url}/data.zip"])
+    monkeypatch.setattr(download, "SHA256", publish(served))
     assert build.build({"parlai_home": str(tmp_path), "datapath": str(tmp_path / "data")}).parent == cache_folder()
     assert build.build({"parlai_home": str(tmp_path), "datapath": str(tmp_path / "mine")}).parent == tmp_path / "mine"
+
+
+def test_the_dialdoc_command_downloads_too(server, models, tmp_path, monkeypatch, capsys):
+    served, url = server
+    monkeypatch.setenv("DIALDOC_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(download, "URLS", [f"{url}/data.zip"])
+    monkeypatch.setattr(download, "SHA256", publish(served))
+    assert cli.main(["predict", "--model", str(models["paper"]), "--out", str(tmp_path / "out.json")]) == 0
+    assert "Wrote 8 predictions" in capsys.readouterr().out
