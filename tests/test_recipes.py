@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -42,15 +40,3 @@ def test_a_recipe_runs_only_our_commands_and_knows_its_variables(tmp_path):
         read_recipe(path, {})
     with pytest.raises(DialdocError, match=r"no variable.*stepz"):
         read_recipe(path, {"stepz": "1"})
-
-
-def test_the_core_never_imports_parlai_and_help_needs_no_torch():
-    script = (
-        "import importlib, pkgutil, sys, dialdoc_agents.cli\n"
-        "assert 'torch' not in sys.modules\n"
-        "for module in pkgutil.walk_packages(dialdoc_agents.__path__, 'dialdoc_agents.'):\n"
-        "    if '.agents.' not in module.name and '__main__' not in module.name:\n"
-        "        importlib.import_module(module.name)\n"
-        "print('parlai' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

@@ -158,4 +158,4 @@ def test_training_scores_come_from_trees_that_never_saw_the_dialogue(sample):
 )
 def test_impossible_settings(models, cpu, settings, message):
     with pytest.raises(DialdocError, match=message):
-        PaperReader(str(models["paper"]), ExtractorSettings(reader="paper", **settings), cpu)
+        PaperReader(str(models["paper"]), ExtractorSettings(**settings), cpu)
