@@ -33,12 +33,14 @@ def _session_parts(args: argparse.Namespace) -> tuple[Any, Any, Any]:
 
     from dialdoc_agents.assistant import Assistant
     from dialdoc_agents.chat.library import Library
+    from dialdoc_agents.training.device import single_threaded
 
-    assistants = {name: Assistant.load(name) for name in (args.model, args.compare) if name}
     library = Library(documents) if documents else None
-    for finder in (assistant.finder for assistant in assistants.values()):  # which loads its models
-        if library:
-            finder.prepare(library)
+    with single_threaded():  # the server answers on another thread
+        assistants = {name: Assistant.load(name) for name in (args.model, args.compare) if name}
+        for finder in (assistant.finder for assistant in assistants.values()):  # which loads its models
+            if library:
+                finder.prepare(library)
     return assistants, library, log
 
 
@@ -56,6 +58,7 @@ def _serve(args: argparse.Namespace) -> None:
         listener = socket.create_server(("127.0.0.1", args.port))
     except (OSError, OverflowError) as error:
         raise DialdocError(f"Can't listen on port {args.port}: {error}. Choose another with --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or else each reply waits 40 ms for an ACK
     parts = _session_parts(args)
 
     import uvicorn

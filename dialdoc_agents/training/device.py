@@ -1,6 +1,8 @@
 """Where models run, and in what precision."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -10,6 +12,17 @@ from dialdoc_agents.errors import require
 # oneDNN and torch each keep 1,024 compiled CPU kernels: a gigabyte, when every input has its own length.
 for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
     os.environ.setdefault(_cache, "64")
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Start no OpenMP workers. Once two threads have their own, all of them sleep between operations, which is slow."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)

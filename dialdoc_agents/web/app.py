@@ -1,12 +1,12 @@
 """The routes."""
 
-import threading
+import asyncio
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, HTTPException, Query, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -33,8 +33,10 @@ def create_app(assistants: Mapping[str, Assistant], library: Library | None, log
     app = FastAPI(title="dialdoc", version="1", docs_url=None, redoc_url=None)  # those two pages load from a CDN
     app.middleware("http")(guard)
     app.exception_handler(DialdocError)(lambda _, error: JSONResponse({"detail": str(error)}, 400))
-    visits, models = Visits(), threading.Lock()  # one turn already uses every core
-    parsing = threading.Lock()  # a file near the limits takes a gigabyte while it is read
+    visits = Visits()
+    # One turn already uses every core. Torch keeps workers and kernels for each thread, so it is always the same one.
+    models = ThreadPoolExecutor(1)
+    parsing = ThreadPoolExecutor(1)  # a file near the limits takes a gigabyte while it is read
 
     def info(visit: Visit) -> schemas.ConversationInfo:
         return schemas.ConversationInfo(id=visit.id, documents=[d.id for d in visit.documents], rating=log is not None)
@@ -61,20 +63,18 @@ def create_app(assistants: Mapping[str, Assistant], library: Library | None, log
         visit: Annotated[Visit, Depends(visits.get)], name: Annotated[str, Query(max_length=255)], request: Request
     ) -> schemas.ConversationInfo:
         """Send a file as the body. The conversation starts again, about its own uploads. `name` is only a label."""
-        await run_in_threadpool(add_upload, visit, name, await request.body())
+        document = await asyncio.wrap_future(parsing.submit(parse_document, name, await request.body()))
+        await asyncio.wrap_future(models.submit(add_upload, visit, document))
         return info(visit)
 
-    def add_upload(visit: Visit, name: str, content: bytes) -> None:
-        with parsing:
-            document = parse_document(name, content)
-        with models:
-            most = limits.DOCUMENT_CHARACTERS
-            require(visit.size + len(document.text) <= most, f"A conversation's uploads can have {most:,} characters.")
-            uploads = visit.uploads | {name: document}
-            own = Library(list(uploads.values()))
-            for assistant in assistants.values():
-                assistant.finder.prepare(own)
-            visit.uploads, visit.session = uploads, Session(assistants, own, log)
+    def add_upload(visit: Visit, document: Document) -> None:
+        most = limits.DOCUMENT_CHARACTERS
+        require(visit.size + len(document.text) <= most, f"A conversation's uploads can have {most:,} characters.")
+        uploads = visit.uploads | {document.id: document}
+        own = Library(list(uploads.values()))
+        for assistant in assistants.values():
+            assistant.finder.prepare(own)
+        visit.uploads, visit.session = uploads, Session(assistants, own, log)
         visits.keep(visit)
 
     @app.get("/api/conversations/{conversation}/documents/{index}")
@@ -90,12 +90,9 @@ def create_app(assistants: Mapping[str, Assistant], library: Library | None, log
         return schemas.DocumentText(name=document.id, units=units)
 
     @app.post("/api/conversations/{conversation}/turns")
-    def ask(visit: Annotated[Visit, Depends(visits.get)], question: schemas.Question) -> schemas.Turn:
+    async def ask(visit: Annotated[Visit, Depends(visits.get)], question: schemas.Question) -> schemas.Turn:
         """Take a turn."""
-        with models:
-            session = _session(visit)
-            answers = session.ask(question.text)
-            return schemas.Turn(turn=len(session.turns) - 1, answers=[_body(session, answer) for answer in answers])
+        return await asyncio.wrap_future(models.submit(_turn, visit, question.text))
 
     @app.put("/api/conversations/{conversation}/turns/{turn}/answers/{answer}/rating", status_code=204)
     def rate(visit: Annotated[Visit, Depends(visits.get)], turn: int, answer: int, rating: schemas.RatingBody) -> None:
@@ -111,6 +108,12 @@ def _session(visit: Visit) -> Session:
     if visit.session is None:
         raise DialdocError("Upload a document first.")
     return visit.session
+
+
+def _turn(visit: Visit, text: str) -> schemas.Turn:
+    session = _session(visit)
+    answers = session.ask(text)
+    return schemas.Turn(turn=len(session.turns) - 1, answers=[_body(session, answer) for answer in answers])
 
 
 def _document(visit: Visit, index: int) -> Document:
