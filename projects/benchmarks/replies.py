@@ -1,0 +1,52 @@
+"""Time for a reply by drafted decoding, against plain `generate`, and for the benchmark's whole turn.
+
+    python projects/benchmarks/replies.py --data DOC2DIAL [MODEL ...]
+
+Run it on an otherwise idle machine.
+"""
+
+import argparse
+import random
+from collections.abc import Sequence
+
+import torch
+from speed import seconds
+
+from dialdoc_agents import Assistant
+from dialdoc_agents.corpus.dialogue import Example, examples_of
+from dialdoc_agents.corpus.doc2dial import Doc2Dial
+from dialdoc_agents.response.decoding import decode
+
+
+def replies(assistant: Assistant, examples: list[Example]) -> None:
+    responder = assistant.responder
+
+    def generate(batch: Sequence[Example]) -> None:
+        ids = responder.prompt(batch[0].query, batch[0].gold).ids
+        responder.transformer.generate(torch.tensor([ids], device=responder.hardware.device), max_new_tokens=128)
+
+    @torch.no_grad()
+    def decode_drafted(batch: Sequence[Example]) -> None:
+        prompt = responder.prompt(batch[0].query, batch[0].gold)
+        decode(responder.transformer, prompt.ids, prompt.draft, limit=128)
+
+    plain = seconds(generate, examples)
+    drafted = seconds(decode_drafted, examples)
+    print(f"  a reply: {drafted:.3f} s; plain generate: {plain:.3f} s ({plain / drafted:.1f} times as long)")
+    assistant.extractor.rank(queries := [example.query for example in examples])
+    print(f"  a Doc2Dial turn, span and reply: {seconds(assistant.reply, queries):.3f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("models", nargs="*", default=["zoo:dialdoc/fast/model", "zoo:dialdoc/base/model"])
+    parser.add_argument("--data", required=True)
+    args = parser.parse_args()
+    examples = random.Random(0).sample(examples_of(Doc2Dial(args.data).dialogues("validation")), 48)
+    for model in args.models:
+        print(model)
+        replies(Assistant.load(model), examples)
+
+
+if __name__ == "__main__":
+    main()
