@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from dialdoc_agents.chat.approved import read_approved, write_approved
 from dialdoc_agents.chat.conversation import Conversation
 from dialdoc_agents.chat.finder import Finder
 from dialdoc_agents.chat.judgement import Judgement
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.relevance import Relevance
-from dialdoc_agents.corpus.dialogue import Query
+from dialdoc_agents.corpus.dialogue import Example, Query
 from dialdoc_agents.corpus.document import Document, Span
 from dialdoc_agents.files.documents import read_documents
 from dialdoc_agents.grounding.candidates import Extractor
@@ -25,10 +26,11 @@ from dialdoc_agents.training.device import Hardware
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
 
-def save_assistant(folder: Path, extractor: Path, responder: Path) -> None:
+def save_assistant(folder: Path, extractor: Path, responder: Path, approved: Sequence[Example] = ()) -> None:
     with writing_folder(folder) as draft:
         for name, source in (("extractor", extractor), ("responder", responder)):
             shutil.copytree(part_of(source, name), draft / name)
+        write_approved(draft, approved)
         Manifest("assistant").write(draft)
 
 
@@ -37,6 +39,7 @@ class Assistant:
 
     def __init__(self, extractor: Path, responder: Path, hardware: Hardware | None = None) -> None:
         """Each model is read from its folder when it is first needed."""
+        self._approved = read_approved(extractor)
         self._extractor, self._responder = part_of(extractor, "extractor"), part_of(responder, "responder")
         with expecting(self._responder / MANIFEST_FILE, "a model manifest"):
             self._wording: ResponderSettings = updated(ResponderSettings(), Manifest.read(self._responder).settings)
@@ -61,7 +64,7 @@ class Assistant:
 
     @cached_property
     def finder(self) -> Finder:
-        return Finder(self.extractor, Relevance(self._hardware))
+        return Finder(self.extractor, Relevance(self._hardware), self._approved)
 
     @cached_property
     def _judgement(self) -> Judgement:

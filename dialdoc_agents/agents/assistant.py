@@ -1,4 +1,4 @@
-"""`-m dialdoc/assistant`: chooses the span, then writes the reply. Training it only stores its two parts together."""
+"""`-m dialdoc/assistant`: chooses the span, then writes the reply. Training it only stores its parts together."""
 
 from functools import cached_property
 from pathlib import Path
@@ -75,7 +75,9 @@ class AssistantAgent(DialdocAgent):
             f"{self.folder} already holds an assistant. To fine-tune one, train an extractor or a responder with it "
             "as --init-model, and a new --model-file.",
         )
-        save_assistant(self.model_folder, self._extractor, self._responder)
+        own = [teacher for teacher in self.teachers("train") if getattr(teacher, "is_approved", False)]
+        approved = [example for teacher in own for example in teacher.plain_examples()]
+        save_assistant(self.model_folder, self._extractor, self._responder, approved)
         self.save_options(extractor=None, responder=None)
 
     def answer(self, examples: list[Example]) -> list[dict[str, Any]]:

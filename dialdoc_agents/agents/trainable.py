@@ -9,6 +9,7 @@ import threading
 import traceback
 from abc import abstractmethod
 from contextlib import suppress
+from logging import LogRecord
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -33,6 +34,11 @@ from dialdoc_agents.training.trainer import Budget, Trainer
 from dialdoc_agents.zoo.catalogue import locate
 
 
+def _is_not_about_initial_options(record: LogRecord) -> bool:
+    """ParlAI would advise copying --init-model's options, even `-m dialdoc/assistant`. Its manifest is read instead."""
+    return not str(record.msg).startswith("your model is being loaded with opts")
+
+
 class TrainableAgent(DialdocAgent):
     """The checkpoint is read only when a training batch arrives. Until then the agent answers with the best model,
     which is what makes ParlAI's final report right after a resumed run.
@@ -50,6 +56,7 @@ class TrainableAgent(DialdocAgent):
         super().add_cmdline_args(parser, partial_opt)
         add_settings(parser, "Model", cls.defaults)
         if partial_opt and is_training_run(partial_opt):
+            logging.logger.addFilter(_is_not_about_initial_options)
             add_settings(parser, "Optimiser", cls.learner_class(updated(cls.defaults, partial_opt)).recipe)
             parser.add_argument("--update-freq", type=int, default=1, help="batches to accumulate for each step")
             limited = partial_opt["max_train_steps"] > 0 or partial_opt["max_train_time"] > 0

@@ -7,11 +7,13 @@ sentences.
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
 
+from dialdoc_agents.chat.approved import Approved, Memory
 from dialdoc_agents.chat.extent import whole_answer, with_its_list
 from dialdoc_agents.chat.intent import Intent, intent_of
 from dialdoc_agents.chat.library import Library, Sentence
@@ -30,6 +32,8 @@ _SMALL_LIBRARY = 600  # sentences; in one this small, every sentence is compared
 _LARGE_DOCUMENT = 500  # units; the extractor indexes a smaller one in no time
 _STAYING = 0.1  # how much better another document must look, in cosine, to draw the conversation away
 _KEYWORD_WEIGHT = 0.3  # beside that cosine
+_CHOICE_SHARPNESS = 15.0  # turns those votes into each document's probability
+_OWN_WORDS = 0.7  # a follow-up's share of its meaning; with less, the last answer is given again
 _UNHEARD = 0.02  # added to the extractor's probabilities, so that it has no veto
 _RELEVANCE_WEIGHT, _SIMILARITY_WEIGHT = 0.2, 15.0
 _LATENESS_WEIGHT, _LATEST = 1.0, 6  # writers put the point first, so a paragraph's earlier sentences win a close call
@@ -52,18 +56,22 @@ class Finding:
     options: list[Option]  # best first
     known: int  # the turn's content words that the library has
     unknown: int
+    certainty: float  # that this is the right document
+    approved: bool  # the best option is a team's own answer to this question
 
 
 @dataclass(frozen=True)
 class _Question:
     text: str
-    meaning: Floats
+    meaning: Floats  # with the question before it, for a follow-up
+    own_meaning: Floats
     matches: Floats  # for each sentence of the library
 
 
 class Finder:
-    def __init__(self, extractor: Extractor, relevance: Relevance) -> None:
+    def __init__(self, extractor: Extractor, relevance: Relevance, approved: Sequence[Approved] = ()) -> None:
         self._extractor, self._relevance = extractor, relevance
+        self._memory = Memory(approved, relevance.embed)
 
     def prepare(self, library: Library) -> None:
         """Do now what the first turn would otherwise wait for."""
@@ -81,29 +89,34 @@ class Finder:
             earlier = (turn.text for turn in reversed(history[:-1]) if turn.role == "user" and terms(turn.text))
             text = f"{next(earlier, '')} {said}"
         words = list(dict.fromkeys(content_words(text)))[:_SEARCHED_WORDS]
-        question = _Question(text, self._relevance.embed([text])[0], library.match(self._relevance.related(words)))
+        meanings = self._relevance.embed(list(dict.fromkeys([text, said])))
+        question = _Question(text, meanings[0], meanings[-1], library.match(self._relevance.related(words)))
 
-        document = current or library.documents[0]
-        if len(library.documents) > 1 and intent is not Intent.CONTINUATION:
-            document = self._choose_document(library, question, current) or document
+        recalled = self._memory.recall(library, said, question.meaning) if intent.stands_alone else None
+        document, certainty = recalled[0].document if recalled else current or library.documents[0], 1.0
+        if not recalled and len(library.documents) > 1 and intent is not Intent.CONTINUATION:
+            document, certainty = self._choose_document(library, question, current)
         query = Query(document, history if document == current and intent is not Intent.QUESTION else history[-1:])
         options = self._options(library, query, intent, question)
+        if recalled:
+            options = _led_by(library, *recalled, options)
         known = [library.knows(term) for term in set(terms(said))]
-        return Finding(query, intent, options, sum(known), len(known) - sum(known))
+        return Finding(query, intent, options, sum(known), len(known) - sum(known), certainty, bool(recalled))
 
-    def _similarity(self, library: Library, sentences: list[Sentence], question: _Question) -> Floats:
-        return library.vectors(sentences, self._relevance.embed) @ question.meaning
-
-    def _choose_document(self, library: Library, question: _Question, current: Document | None) -> Document | None:
+    def _choose_document(
+        self, library: Library, question: _Question, current: Document | None
+    ) -> tuple[Document, float]:
         hits = library.best(question.matches, _SEARCHED)
         hits |= library.best(question.matches, 2, current) if current else {}
         if len(library.sentences) <= _SMALL_LIBRARY:
             hits = dict.fromkeys(library.sentences, 0.0) | hits
         if not hits:
-            return None
-        votes = self._similarity(library, list(hits), question)
+            return current or library.documents[0], 1 / len(library.documents)
+        votes = library.vectors(list(hits), self._relevance.embed) @ question.meaning
         votes += [_KEYWORD_WEIGHT * score + _STAYING * (hit.document == current) for hit, score in hits.items()]
-        return list(hits)[votes.argmax()].document
+        best = {hit.document: vote for vote, hit in sorted(zip(votes, hits, strict=True), key=lambda pair: pair[0])}
+        shares = softmax(_CHOICE_SHARPNESS * np.array(list(best.values())))
+        return list(hits)[votes.argmax()].document, float(shares.max())
 
     def _options(self, library: Library, query: Query, intent: Intent, question: _Question) -> list[Option]:
         (ranking,) = self._extractor.rank([query])
@@ -113,10 +126,12 @@ class Finder:
             count = _SEARCHED if len(library.documents) == 1 else _SEARCHED // 2  # choosing the document used the rest
             hits = library.best(question.matches, count, query.document)
             sentences = list(dict.fromkeys([*sorted(mass, key=lambda s: -mass[s])[:_EXTRACTED], *hits]))
-        similarity = self._similarity(library, sentences, question)
+        vectors = library.vectors(sentences, self._relevance.embed)
+        similarity = vectors @ question.meaning
+        closeness = (1 - _OWN_WORDS) * similarity + _OWN_WORDS * vectors @ question.own_meaning
         lateness = np.log1p([min(sentence.place, _LATEST) for sentence in sentences])
         votes = np.log([mass[sentence] + _UNHEARD for sentence in sentences])
-        votes += _TRUST[intent] * (_SIMILARITY_WEIGHT * similarity - _LATENESS_WEIGHT * lateness)
+        votes += _TRUST[intent] * (_SIMILARITY_WEIGHT * closeness - _LATENESS_WEIGHT * lateness)
 
         finalists = np.argsort(-votes, kind="stable")[:_FINALISTS]
         texts = [sentences[at].in_context for at in finalists]
@@ -129,6 +144,13 @@ class Finder:
             span = whole_answer(library, sentence) if asked else spans.get(sentence, sentence.span)
             options.append(Option(with_its_list(span), mass[sentence], *map(float, scores)))
         return sorted(options, key=lambda option: -option.share)
+
+
+def _led_by(library: Library, approved: Span, share: float, options: list[Option]) -> list[Option]:
+    sentences = library.covering(approved)
+    span = with_its_list(approved.document.run(sentences[0].first, whole_answer(library, sentences[-1]).units[1]))
+    others = [o for o in options if o.span.end <= span.start or span.end <= o.span.start]
+    return [Option(span, 0.0, 0.0, 0.0, share), *(replace(o, share=o.share * (1 - share)) for o in others)]
 
 
 def _by_sentence(

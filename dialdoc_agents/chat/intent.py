@@ -31,6 +31,7 @@ _ASKS = re.compile(
     r"\?|\b(?:what|how|when|where|who|why|which)\b|^\W*(?:can|could|do|does|did|is|are|am|will|should|may|must|tell)\b",
     re.IGNORECASE,
 )
+_POINTED = re.compile(r"\b(?:how|when|where|who|why)\b", re.IGNORECASE)
 _REFERS_BACK = re.compile(
     r"^\W*(?:and|but|so|then|what about|how about)\b|\b(?:it|its|that|they|them|those|these|one|there\W*$)\b",
     re.IGNORECASE,
@@ -43,6 +44,10 @@ class Intent(Enum):
     STATEMENT = auto()  # describes a situation, so asking about a condition is a good reply
     CONTINUATION = auto()  # answers the assistant's question, or asks it to go on
 
+    @property
+    def stands_alone(self) -> bool:
+        return self in (Intent.QUESTION, Intent.STATEMENT)
+
 
 def small_talk(text: str) -> str | None:
     plain = " ".join(re.findall(r"[\w']+", text.lower().replace("\u2019", "'")))
@@ -54,7 +59,8 @@ def intent_of(history: tuple[Utterance, ...]) -> Intent:
     asks, content = bool(_ASKS.search(text)), len(terms(text))
     if earlier:
         was_asked = earlier[-1].role == "agent" and "?" in earlier[-1].text
-        if not content or (not asks and (LEADING_ANSWER.match(text) or (was_asked and content <= 2))):
+        goes_on = not content and not _POINTED.search(text)
+        if goes_on or (not asks and (LEADING_ANSWER.match(text) or (was_asked and content <= 2))):
             return Intent.CONTINUATION
         if asks and (content <= 1 or (content <= 3 and _REFERS_BACK.search(text))):
             return Intent.FOLLOW_UP

@@ -55,10 +55,12 @@ class Judgement:
 
     def margin(self, finding: Finding) -> float:
         """Below 0 the documents probably don't hold the answer. An answer to our own question always goes on."""
-        if finding.intent is Intent.CONTINUATION:
+        if finding.intent is Intent.CONTINUATION or finding.approved:
             return math.inf
         return float(np.dot(self.answerability, answerability_features(finding))) - self.threshold
 
     def sureness(self, finding: Finding) -> float:
         """The probability that the best option is the right place."""
-        return float(expit(np.dot(self.confidence, confidence_features(finding))))
+        if finding.approved:
+            return finding.options[0].share
+        return finding.certainty * float(expit(np.dot(self.confidence, confidence_features(finding))))

@@ -122,10 +122,7 @@ class Trial:
         declined = [judgement.margin(finding) < 0 for finding in self.answerable]
         print(f"Doc2Dial, answerable turns declined: {mean(declined, dialogues)} of {len(declined)}")
         show("Doc2Dial, openers to an unrelated document declined", [judgement.margin(f) < 0 for f in self.unrelated])
-        right = np.array([is_right(f, e.gold) for f, e in zip(self.answerable, self.examples, strict=True)])
-        sure = np.array([judgement.sureness(finding) for finding in self.answerable])
-        error = np.abs(np.bincount((sure * 10).astype(int), right - sure)).sum() / len(right)
-        print(f"Doc2Dial, right place: {mean(right, dialogues)}; calibration error in ten bins: {error:.3f}")
+        calibration("Doc2Dial", judgement, self.answerable, self.examples)
         for wanted in ("direct", "follow-up", "typos"):
             asked = [(f, gold) for kind, f, gold in self.handbook if kind == wanted and gold]
             show(f"Handbooks, {wanted}: answered with the right span", [answers(judgement, *pair) for pair in asked])
@@ -134,12 +131,19 @@ class Trial:
         show("Handbooks, asked of another handbook, declined", [judgement.margin(f) < 0 for f in self.other_handbook])
         show(
             "Handbooks, on topic with no answer, declined",
-            [judgement.margin(f) < 0 for _, f, g in self.handbook if not g],
+            [judgement.margin(f) < 0 for kind, f, gold in self.handbook if not gold and kind != "lead-in"],
         )
 
 
 def show(name: str, values: Sequence[float]) -> None:
     print(f"{name}: {mean(values, [str(number) for number in range(len(values))])} of {len(values)}", flush=True)
+
+
+def calibration(name: str, judgement: Judgement, findings: Sequence[Finding], examples: Sequence[Example]) -> None:
+    right = np.array([is_right(f, e.gold) for f, e in zip(findings, examples, strict=True)])
+    sure = np.array([judgement.sureness(finding) for finding in findings])
+    error = np.abs(np.bincount((sure * 10).astype(int), right - sure)).sum() / len(right)
+    print(f"{name}, right place: {mean(right, [e.dialogue_id for e in examples])}; calibration error: {error:.3f}")
 
 
 def doqa(finder: Finder, judgement: Judgement, path: Path) -> None:
@@ -160,9 +164,12 @@ def doqa(finder: Finder, judgement: Judgement, path: Path) -> None:
 def retrieval(finder: Finder, documents: list[Document], dialogues: list[Dialogue]) -> None:
     """Many of Doc2Dial's documents are alternative cuts of one page, told apart only after the # in their ids."""
     library = Library(documents)
-    found = [(finder.find(library, d.turns[:1], None).query.document, d.document) for d in dialogues]
+    openers = [dialogue.examples()[0] for dialogue in dialogues]
+    findings = [finder.find(library, example.query.history, None) for example in openers]
+    found = [(f.query.document, e.query.document) for f, e in zip(findings, openers, strict=True)]
     show(f"Right document among {len(documents)}, from the opening turn", [ours == gold for ours, gold in found])
     show("  the right page", [ours.id.split("#")[0] == gold.id.split("#")[0] for ours, gold in found])
+    calibration("  among them", Judgement.load(), findings, openers)
 
 
 def main() -> None:

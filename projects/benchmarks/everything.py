@@ -107,7 +107,7 @@ def files(work: Path) -> None:
 
 
 def chat(work: Path) -> None:
-    inputs = {"one page": "page.md", "a 50-page PDF": "book-50.pdf", "a 500-page PDF": "book-500.pdf"}
+    inputs = {"a short handbook": "page.md"} | {f"a {pages}-page PDF": f"book-{pages}.pdf" for pages in (1, 50, 500)}
     inputs[f"a folder of {len(list((work / 'folder').iterdir()))}"] = "folder"
     header("a chat turn (loading; peak memory)", *inputs)
     for name, interface in ((name, way) for name in MODELS for way in ("Python", "dialdoc", "ParlAI", "HTTP")):

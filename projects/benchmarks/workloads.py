@@ -62,7 +62,7 @@ def write_subset(data: Doc2Dial, turns: int, folder: Path) -> None:
 def main(data: Doc2Dial, out: Path) -> None:
     for turns in (4, 40, 400):
         write_subset(data, turns, out / f"data-{turns}")
-    for pages in (50, 500):
+    for pages in (1, 50, 500):
         write_book(data.documents, pages, out / f"book-{pages}")
     (out / "folder").mkdir()
     for number, document in enumerate(data.documents):

@@ -129,17 +129,20 @@ class QaTeacher(Doc2dialTeacher):
 
 
 class OwnTeacher(Doc2dialTeacher):
-    """A team's own dialogues, or its corrected chat logs. One conversation in five is the validation split."""
+    """A team's own dialogues, or its corrected chat logs."""
+
+    is_approved = True  # so an assistant remembers the answers
 
     @classmethod
     def add_cmdline_args(cls, parser: ParlaiParser, partial_opt: Opt | None = None) -> ParlaiParser:
         group = parser.add_argument_group("Own dialogues")
         group.add_argument("--dialogues", nargs="+", help="CSV, TSV or JSON Lines files, or chat logs")
+        group.add_argument("--hold-out", type=int, default=5, help="validate on one conversation in this many; 0: none")
         return super().add_cmdline_args(parser, partial_opt)
 
     def load(self) -> Episodes:
         require(self.opt.get("dialogues"), "-t doc2dial:own needs --dialogues FILE.")
-        train, validation = split_own_dialogues([Path(name) for name in self.opt["dialogues"]])
+        train, validation = split_own_dialogues([Path(name) for name in self.opt["dialogues"]], self.opt["hold_out"])
         return DialogueEpisodes({"train": train, "validation": validation}.get(self.split, []))
 
 

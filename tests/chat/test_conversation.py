@@ -18,6 +18,7 @@ HANDBOOKS = Path(__file__).parents[2] / "projects/handbooks"
         ("It is free.", "What else?", Intent.CONTINUATION),
         ("Are you a student?", "No, but where do visitors park their cars?", Intent.QUESTION),
         ("It is free.", "Can I renew it?", Intent.FOLLOW_UP),
+        ("It is on Tuesday.", "And where?", Intent.FOLLOW_UP),
         ("It is free.", "I lost my library card.", Intent.STATEMENT),
     ],
 )
@@ -60,6 +61,21 @@ def test_it_follows_the_user_across_documents(fast):
         "espresso.md",
         "tenants.md",
     ]
+
+
+def test_a_follow_up_moves_on_unless_the_last_answer_holds_its_own(fast):
+    conversation = fast.conversation(HANDBOOKS / "course.md")
+    assert "18 April" in conversation.ask("When is the field report due?").span
+    assert "3,000 words" in conversation.ask("How long can it be?").span
+    conversation.reset()
+    assert "$180" in conversation.ask("How much is the field trip?").span
+    assert "hardship fund" in conversation.ask("What if I can't afford it?").span
+
+
+def test_it_is_less_sure_when_two_documents_could_answer(fast):
+    north, south = (Document.from_units(name, [f"Parking costs ${fee} a day."]) for name, fee in (("n", 3), ("s", 4)))
+    alone, both = (fast.conversation(*given).ask("What does parking cost?") for given in ([north], [north, south]))
+    assert both.confidence < 0.7 * alone.confidence
 
 
 def test_an_answer_keeps_its_caveat_and_nothing_else(fast):
