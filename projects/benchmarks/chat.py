@@ -114,7 +114,8 @@ class Trial:
         weights = [1 if gold.document.domain else HANDBOOK_WEIGHT for _, gold in asked] + [1] * len(no)
         answerability = regression.fit(yes + no, [1] * len(yes) + [0] * len(no), weights).coef_[0].round(4)
         threshold = np.sort(yes @ answerability)[int(DECLINE_AT_MOST * len(known))]
-        regression.fit([confidence_features(f) for f, _ in known], [is_right(*pair) for pair in known])
+        real = known[: len(self.examples)]  # the handbooks are so easy that they would make it too sure
+        regression.fit([confidence_features(f) for f, _ in real], [is_right(*pair) for pair in real])
         return Judgement(answerability.tolist(), round(float(threshold), 4), regression.coef_[0].round(4).tolist())
 
     def report(self, judgement: Judgement) -> None:
