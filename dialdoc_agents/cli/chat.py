@@ -1,6 +1,7 @@
 """Verbs for talking to documents."""
 
 import argparse
+import gc
 import json
 import socket
 from pathlib import Path
@@ -15,9 +16,14 @@ def _ask(args: argparse.Namespace) -> None:
 
     documents = read_documents(args.path)  # before the slow import, so that a bad file is reported at once
 
-    from dialdoc_agents.assistant import Assistant
+    gc.disable()  # one answer leaves no garbage worth looking for
+    try:
+        from dialdoc_agents.assistant import Assistant
 
-    answer = Assistant.load(args.model, lazy=True).conversation(*documents).ask(args.question)
+        answer = Assistant.load(args.model, lazy=True).conversation(*documents).ask(args.question)
+    finally:
+        gc.freeze()
+        gc.enable()
     print(json.dumps(answer.as_json()) if args.json else answer)
 
 
