@@ -14,9 +14,9 @@ setup(
     include_package_data=False,
     package_data={
         "dialdoc_agents": ["py.typed"],
-        "dialdoc_agents.corpus": ["sample/*"],
+        "dialdoc_agents.data": ["sample/*"],
         "dialdoc_agents.chat": ["*.json"],
-        "dialdoc_agents.report": ["*.html"],
+        "dialdoc_agents.review.report": ["*.html"],
         "dialdoc_agents.web": ["static/*"],
         "dialdoc_zoo": ["*.json", "*.md", "*.safetensors"],  # under its own name, so the core needn't import ParlAI
     },

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dialdoc_agents.corpus.document import Document
-from dialdoc_agents.errors import DialdocError
+from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.documents.document import Document
 
 if TYPE_CHECKING:
-    from dialdoc_agents.assistant import Assistant
+    from dialdoc_agents.chat.assistant import Assistant
 
 __all__ = ["Assistant", "DialdocError", "Document"]
 
@@ -14,6 +14,6 @@ __all__ = ["Assistant", "DialdocError", "Document"]
 def __getattr__(name: str) -> Any:
     if name != "Assistant":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from dialdoc_agents.assistant import Assistant  # on first use, since it brings in torch
+    from dialdoc_agents.chat.assistant import Assistant  # on first use, since it brings in torch
 
     return Assistant

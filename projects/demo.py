@@ -1,7 +1,7 @@
 """A short conversation about the bundled handbook, with the zoo's default model."""
 
 from dialdoc_agents import Assistant, Document
-from dialdoc_agents.corpus.doc2dial import SAMPLE
+from dialdoc_agents.data.doc2dial import SAMPLE
 
 QUESTIONS = (
     "Hello",

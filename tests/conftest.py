@@ -15,10 +15,10 @@ from hypothesis import settings
 from parlai.scripts.train_model import TrainModel
 
 from dialdoc_agents import Assistant, DialdocError
-from dialdoc_agents.augment.synonyms import wordnet
-from dialdoc_agents.corpus.dialogue import examples_of
-from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
-from dialdoc_agents.training.device import Hardware
+from dialdoc_agents.data.augment.synonyms import wordnet
+from dialdoc_agents.data.dialogue import examples_of
+from dialdoc_agents.data.doc2dial import SAMPLE, Doc2Dial
+from dialdoc_agents.models.device import Hardware
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)), deadline=None, database=None

@@ -12,7 +12,7 @@ from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import Paragraph, SimpleDocTemplate
 
 from dialdoc_agents import cli
-from dialdoc_agents.corpus.doc2dial import SAMPLE
+from dialdoc_agents.data.doc2dial import SAMPLE
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("zoo/dialdoc/*.md"))]

@@ -12,10 +12,10 @@ from contextlib import contextmanager
 import pytest
 
 from dialdoc_agents import DialdocError
-from dialdoc_agents.grounding.folders import load_extractor
-from dialdoc_agents.manifest import Manifest
-from dialdoc_agents.sessions.log import ChatLog, LoggedTurn, read_logs
-from dialdoc_agents.storage import read_json, write_json, writing_folder
+from dialdoc_agents.common.storage import read_json, write_json, writing_folder
+from dialdoc_agents.models.folders import load_extractor
+from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.review.log import ChatLog, LoggedTurn, read_logs
 
 
 @contextmanager

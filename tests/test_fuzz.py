@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from dialdoc_agents import DialdocError, Document
-from dialdoc_agents.corpus.dialogue import examples_of
-from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
-from dialdoc_agents.corpus.squad_files import read_squad
-from dialdoc_agents.evaluation.submission import Submission
-from dialdoc_agents.files.dialogues import read_exchanges
-from dialdoc_agents.files.documents import parse_document
-from dialdoc_agents.manifest import Manifest
-from dialdoc_agents.recipes import read_recipe
-from dialdoc_agents.sessions.log import ChatLog, LoggedTurn, Rating, approved_exchanges, read_logs
-from dialdoc_agents.sessions.summary import summarise
+from dialdoc_agents.data.dialogue import examples_of
+from dialdoc_agents.data.doc2dial import SAMPLE, Doc2Dial
+from dialdoc_agents.data.scores.submission import Submission
+from dialdoc_agents.data.squad_files import read_squad
+from dialdoc_agents.data.tables import read_exchanges
+from dialdoc_agents.documents.reading import parse_document
+from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating, approved_exchanges, read_logs
+from dialdoc_agents.review.ratings import summarise
+from dialdoc_agents.training.recipes import read_recipe
 from dialdoc_agents.zoo.catalogue import bundled
 from dialdoc_agents.zoo.entry import Entry
 

@@ -32,7 +32,7 @@ def test_imports_run_in_the_order_that_the_manual_gives():
         for name in imports_of(path)
         if name.startswith("dialdoc_agents.") and order.index(name.split(".")[1]) > order.index(part)
     }
-    assert backwards == {("corpus/document.py", "files")}
+    assert not backwards
 
 
 def test_the_core_never_imports_parlai():

@@ -11,13 +11,13 @@ from parlai.core.params import ParlaiParser
 from dialdoc_agents.agents.base import DialdocAgent
 from dialdoc_agents.agents.messages import ExampleMessage
 from dialdoc_agents.agents.responder import reply_fields
-from dialdoc_agents.assistant import Assistant, save_assistant
+from dialdoc_agents.chat.assistant import Assistant, save_assistant
 from dialdoc_agents.chat.conversation import Answer, Conversation
-from dialdoc_agents.corpus.dialogue import Example
-from dialdoc_agents.corpus.document import Document
-from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.files.documents import read_documents
-from dialdoc_agents.manifest import Manifest
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.documents.document import Document
+from dialdoc_agents.documents.reading import read_documents
+from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.zoo.catalogue import locate
 
 

@@ -13,12 +13,12 @@ from parlai.core.params import ParlaiParser
 from parlai.core.teachers import create_task_agent_from_taskname
 
 from dialdoc_agents.agents.options import is_training_run
-from dialdoc_agents.corpus.dialogue import Example
-from dialdoc_agents.errors import require
-from dialdoc_agents.grounding.candidates import Ranking
-from dialdoc_agents.manifest import Manifest
-from dialdoc_agents.storage import writing
-from dialdoc_agents.training.device import Hardware
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.storage import writing
+from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.models.candidates import Ranking
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.manifest import Manifest
 
 
 class NoDictionary:

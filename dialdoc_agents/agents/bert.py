@@ -1,7 +1,7 @@
 """`-m dialdoc/bert`: the extractor on a BERT encoder."""
 
 from dialdoc_agents.agents.extractor import ExtractorAgent
-from dialdoc_agents.grounding.settings import ExtractorSettings
+from dialdoc_agents.models.extractor_settings import ExtractorSettings
 
 
 class BertAgent(ExtractorAgent):

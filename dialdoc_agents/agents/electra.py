@@ -1,7 +1,7 @@
 """`-m dialdoc/electra`: the extractor on a ELECTRA encoder."""
 
 from dialdoc_agents.agents.extractor import ExtractorAgent
-from dialdoc_agents.grounding.settings import ExtractorSettings
+from dialdoc_agents.models.extractor_settings import ExtractorSettings
 
 
 class ElectraAgent(ExtractorAgent):

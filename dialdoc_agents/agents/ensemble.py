@@ -11,15 +11,15 @@ from tqdm import tqdm
 
 from dialdoc_agents.agents.base import DialdocAgent, span_fields
 from dialdoc_agents.agents.options import is_training_run
-from dialdoc_agents.batches import batches
-from dialdoc_agents.corpus.dialogue import Example, Query
-from dialdoc_agents.errors import require
-from dialdoc_agents.evaluation.squad import METRICS
-from dialdoc_agents.grounding.candidates import Extractor, Ranking
-from dialdoc_agents.grounding.ensemble import RULES, Ballot, best_mixture, try_mixtures
-from dialdoc_agents.grounding.folders import load_extractor, save_ensemble
-from dialdoc_agents.manifest import Manifest, part_of
-from dialdoc_agents.storage import check_writable
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.storage import check_writable
+from dialdoc_agents.data.dialogue import Example, Query
+from dialdoc_agents.data.scores.squad import METRICS
+from dialdoc_agents.models.batching import batches
+from dialdoc_agents.models.candidates import Extractor, Ranking
+from dialdoc_agents.models.ensemble import RULES, Ballot, best_mixture, try_mixtures
+from dialdoc_agents.models.folders import load_extractor, save_ensemble
+from dialdoc_agents.models.manifest import Manifest, part_of
 from dialdoc_agents.zoo.catalogue import locate
 
 # After training, ParlAI makes a new agent and evaluates it on the validation split. This hands it the answers.

@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 from dialdoc_agents.agents.base import span_fields
 from dialdoc_agents.agents.trainable import TrainableAgent
-from dialdoc_agents.corpus.dialogue import Example
-from dialdoc_agents.grounding.folders import READERS
-from dialdoc_agents.grounding.settings import ExtractorSettings
-from dialdoc_agents.training.learner import Learner
+from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.models.extractor_settings import ExtractorSettings
+from dialdoc_agents.models.folders import READERS
+from dialdoc_agents.models.learner import Learner
 
 
 class ExtractorAgent(TrainableAgent):

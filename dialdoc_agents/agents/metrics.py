@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from parlai.core.metrics import AverageMetric, Metric
 
-from dialdoc_agents.evaluation.bleu import bleu
+from dialdoc_agents.data.scores.bleu import bleu
 
 
 class PerplexityMetric(AverageMetric):

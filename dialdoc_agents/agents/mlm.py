@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 from dialdoc_agents.agents.metrics import PerplexityMetric
 from dialdoc_agents.agents.trainable import TrainableAgent
-from dialdoc_agents.augment.pretraining import MaskedLanguageModel, PretrainingSettings
-from dialdoc_agents.training.learner import Learner
+from dialdoc_agents.models.learner import Learner
+from dialdoc_agents.models.mlm import MaskedLanguageModel, PretrainingSettings
 
 
 class MlmAgent(TrainableAgent):

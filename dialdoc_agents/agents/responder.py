@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 from parlai.core.metrics import AverageMetric
 
 from dialdoc_agents.agents.trainable import TrainableAgent
-from dialdoc_agents.corpus.dialogue import Example
-from dialdoc_agents.errors import require
-from dialdoc_agents.response.responder import Reply, Responder, ResponderSettings
-from dialdoc_agents.training.learner import Learner
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.models.learner import Learner
+from dialdoc_agents.models.response.responder import Reply, Responder, ResponderSettings
 
 
 def reply_fields(reply: Reply) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from parlai.utils.data import DatatypeHelper
 
 from dialdoc_agents.agents.messages import ExampleMessage
 from dialdoc_agents.agents.options import is_training_run
-from dialdoc_agents.corpus.episodes import Episodes
-from dialdoc_agents.manifest import Manifest
+from dialdoc_agents.data.episodes import Episodes
+from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.training import ranks
 from dialdoc_agents.zoo.catalogue import locate
 

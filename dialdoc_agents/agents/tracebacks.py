@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
-from dialdoc_agents.errors import DialdocError
+from dialdoc_agents.common.errors import DialdocError
 
 _USUAL_HOOK = sys.excepthook
 

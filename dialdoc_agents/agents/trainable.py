@@ -22,14 +22,15 @@ from parlai.utils import logging
 
 from dialdoc_agents.agents.base import DialdocAgent
 from dialdoc_agents.agents.options import add_settings, is_training_run
-from dialdoc_agents.errors import require
-from dialdoc_agents.manifest import Manifest, first_trainable
-from dialdoc_agents.settings import updated
-from dialdoc_agents.storage import check_writable, remove_scratch, write_json
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.options import updated
+from dialdoc_agents.common.storage import check_writable, remove_scratch, write_json
+from dialdoc_agents.models.learner import Learner
+from dialdoc_agents.models.manifest import Manifest, first_trainable
+from dialdoc_agents.models.training_settings import TrainingSettings
 from dialdoc_agents.training import ranks
 from dialdoc_agents.training.checkpoint import read_progress, restore_checkpoint, save_checkpoint
-from dialdoc_agents.training.learner import Learner
-from dialdoc_agents.training.settings import TrainingSettings
+from dialdoc_agents.training.shortlist import prepare
 from dialdoc_agents.training.trainer import Budget, Trainer
 from dialdoc_agents.zoo.catalogue import locate
 
@@ -127,7 +128,7 @@ class TrainableAgent(DialdocAgent):
         if ranks.rank() == 0:
             for path in (self.model_folder, self._checkpoint):
                 remove_scratch(path)
-        learner.prepare([example for teacher in teachers for example in teacher.plain_examples()], self.model_folder)
+        prepare(learner, [example for teacher in teachers for example in teacher.plain_examples()], self.model_folder)
         trainer = Trainer(
             learner, self._training, Budget(min(steps, math.ceil(min(epochs * self._epoch_steps, 1e15))), seconds)
         )

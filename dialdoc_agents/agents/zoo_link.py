@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from dialdoc_agents.errors import DialdocError
-from dialdoc_agents.manifest import Manifest
-from dialdoc_agents.storage import cache_folder, scratch_beside, write_json
+from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.common.storage import cache_folder, scratch_beside, write_json
+from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.zoo.catalogue import fetch
 
 

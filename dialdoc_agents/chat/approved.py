@@ -12,11 +12,11 @@ import numpy as np
 
 from dialdoc_agents.chat.intent import intent_of
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.corpus.dialogue import Example
-from dialdoc_agents.corpus.document import Span
-from dialdoc_agents.corpus.terms import terms
-from dialdoc_agents.grounding.layout import Floats
-from dialdoc_agents.storage import expecting, read_versioned, write_versioned
+from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
+from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.documents.document import Span
+from dialdoc_agents.documents.terms import terms
+from dialdoc_agents.models.focused.layout import Floats
 
 APPROVED_FILE = "approved.json"
 _SAME_QUESTION = 0.8  # a cosine

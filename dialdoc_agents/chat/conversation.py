@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from dialdoc_agents import limits
 from dialdoc_agents.chat.finder import Finder, Finding
 from dialdoc_agents.chat.intent import Intent, small_talk
 from dialdoc_agents.chat.judgement import Judgement
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.corpus.dialogue import Query, Utterance
-from dialdoc_agents.corpus.document import Document, Span
-from dialdoc_agents.corpus.facts import facts
-from dialdoc_agents.corpus.segment import split_sentences
-from dialdoc_agents.errors import require
-from dialdoc_agents.files.blocks import BULLET, clean
-from dialdoc_agents.response.wording import condition_in, polish
+from dialdoc_agents.common import limits
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.data.dialogue import Query, Utterance
+from dialdoc_agents.documents.document import Document, Span
+from dialdoc_agents.documents.facts import facts
+from dialdoc_agents.documents.readers.blocks import BULLET, clean
+from dialdoc_agents.documents.segment import split_sentences
+from dialdoc_agents.models.response.wording import condition_in, polish
 
 DECLINED = "I can't find that in the documents."
 _REMEMBERED_TURNS = 12

@@ -3,8 +3,8 @@
 import re
 
 from dialdoc_agents.chat.library import Library, Sentence
-from dialdoc_agents.corpus.document import Span
-from dialdoc_agents.files.blocks import BULLET
+from dialdoc_agents.documents.document import Span
+from dialdoc_agents.documents.readers.blocks import BULLET
 
 _LIST_WORDS = 120
 _MOST_SENTENCES = 3

@@ -18,12 +18,12 @@ from dialdoc_agents.chat.extent import whole_answer, with_its_list
 from dialdoc_agents.chat.intent import Intent, intent_of
 from dialdoc_agents.chat.library import Library, Sentence
 from dialdoc_agents.chat.relevance import Relevance
-from dialdoc_agents.corpus.dialogue import Query, Utterance
-from dialdoc_agents.corpus.document import Document, Span
-from dialdoc_agents.corpus.terms import content_words, terms
-from dialdoc_agents.grounding.candidates import Extractor, Ranking
-from dialdoc_agents.grounding.layout import Floats
-from dialdoc_agents.response.wording import condition_in
+from dialdoc_agents.data.dialogue import Query, Utterance
+from dialdoc_agents.documents.document import Document, Span
+from dialdoc_agents.documents.terms import content_words, terms
+from dialdoc_agents.models.candidates import Extractor, Ranking
+from dialdoc_agents.models.focused.layout import Floats
+from dialdoc_agents.models.response.wording import condition_in
 
 _FINALISTS = 5  # sentences that the cross-encoder reads
 _SEARCHED, _EXTRACTED = 8, 2  # sentences that keyword search and the extractor propose, in a large library

@@ -3,9 +3,9 @@
 import re
 from enum import Enum, auto
 
-from dialdoc_agents.corpus.dialogue import Utterance
-from dialdoc_agents.corpus.facts import LEADING_ANSWER
-from dialdoc_agents.corpus.terms import terms
+from dialdoc_agents.data.dialogue import Utterance
+from dialdoc_agents.documents.facts import LEADING_ANSWER
+from dialdoc_agents.documents.terms import terms
 
 _FILLER = (
     r"(?:ok(?:ay)?|oh|great|perfect|cool|no|nope|alright|got it|i see|that(?:'s| is| was| helps)(?: all| it| helpful)?)"

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from dialdoc_agents.chat.finder import Finding
 from dialdoc_agents.chat.intent import Intent
-from dialdoc_agents.storage import read_versioned
+from dialdoc_agents.common.storage import read_versioned
 
 WEIGHTS_FILE = Path(__file__).with_name("judgement.json")
 

@@ -12,10 +12,10 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from dialdoc_agents.corpus.document import Document, Span
-from dialdoc_agents.corpus.terms import terms
-from dialdoc_agents.errors import require
-from dialdoc_agents.grounding.layout import Floats, layout_of
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.documents.document import Document, Span
+from dialdoc_agents.documents.terms import terms
+from dialdoc_agents.models.focused.layout import Floats, layout_of
 
 _WORD = re.compile(r"\b[a-z]{3,}\b")
 

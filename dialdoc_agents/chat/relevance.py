@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification
 
-from dialdoc_agents.grounding.layout import Floats
-from dialdoc_agents.training.batching import by_length
-from dialdoc_agents.training.device import Hardware
-from dialdoc_agents.training.pretrained import CHARACTERS_A_TOKEN, load_tokenizer, load_transformer
+from dialdoc_agents.models.batching import by_length
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.focused.layout import Floats
+from dialdoc_agents.models.pretrained import CHARACTERS_A_TOKEN, load_tokenizer, load_transformer
 from dialdoc_agents.zoo.bases import chat_model
 
 _TOKENS = 96

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from dialdoc_agents.cli import chat, research, zoo
-from dialdoc_agents.errors import DialdocError
+from dialdoc_agents.common.errors import DialdocError
 
 
 def make_parser() -> argparse.ArgumentParser:

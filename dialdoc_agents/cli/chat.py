@@ -7,18 +7,18 @@ import socket
 from pathlib import Path
 from typing import Any
 
-from dialdoc_agents.errors import DialdocError, require
+from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
 
 
 def _ask(args: argparse.Namespace) -> None:
-    from dialdoc_agents.files.documents import read_documents
+    from dialdoc_agents.documents.reading import read_documents
 
     documents = read_documents(args.path)  # before the slow import, so that a bad file is reported at once
 
     gc.disable()  # one answer leaves no garbage worth looking for
     try:
-        from dialdoc_agents.assistant import Assistant
+        from dialdoc_agents.chat.assistant import Assistant
 
         answer = Assistant.load(args.model, lazy=True).conversation(*documents).ask(args.question)
     finally:
@@ -29,17 +29,17 @@ def _ask(args: argparse.Namespace) -> None:
 
 def _session_parts(args: argparse.Namespace) -> tuple[Any, Any, Any]:
     """The assistants, the library and the log."""
-    from dialdoc_agents.files.documents import read_documents
-    from dialdoc_agents.sessions.log import ChatLog
+    from dialdoc_agents.documents.reading import read_documents
+    from dialdoc_agents.review.log import ChatLog
 
     require(args.log or not args.compare, "--compare needs --log FILE, where the ratings go.")
     require(args.compare != args.model, "--compare needs a different model from --model.")
     documents = read_documents(args.path) if args.path else []
     log = ChatLog(args.log) if args.log else None
 
-    from dialdoc_agents.assistant import Assistant
+    from dialdoc_agents.chat.assistant import Assistant
     from dialdoc_agents.chat.library import Library
-    from dialdoc_agents.training.device import single_threaded
+    from dialdoc_agents.models.device import single_threaded
 
     library = Library(documents) if documents else None
     with single_threaded():  # the server answers on another thread
@@ -53,8 +53,8 @@ def _session_parts(args: argparse.Namespace) -> tuple[Any, Any, Any]:
 def _chat(args: argparse.Namespace) -> None:
     parts = _session_parts(args)
 
-    from dialdoc_agents.sessions.session import Session
-    from dialdoc_agents.sessions.terminal import chat
+    from dialdoc_agents.cli.terminal import chat
+    from dialdoc_agents.review.session import Session
 
     chat(lambda: Session(*parts))
 
@@ -77,8 +77,8 @@ def _serve(args: argparse.Namespace) -> None:
 
 
 def _ratings(args: argparse.Namespace) -> None:
-    from dialdoc_agents.sessions.log import read_logs
-    from dialdoc_agents.sessions.summary import summarise
+    from dialdoc_agents.review.log import read_logs
+    from dialdoc_agents.review.ratings import summarise
 
     print(summarise(read_logs(args.logs)))
 

@@ -4,14 +4,14 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from dialdoc_agents.corpus.dialogue import Example, examples_of
-from dialdoc_agents.corpus.doc2dial import Doc2Dial
-from dialdoc_agents.errors import require
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.data.dialogue import Example, examples_of
+from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
 
 
 def _data(args: argparse.Namespace) -> Path:
-    from dialdoc_agents.corpus.download import official_doc2dial
+    from dialdoc_agents.data.download import official_doc2dial
 
     return args.data or official_doc2dial()
 
@@ -23,7 +23,7 @@ def _examples(args: argparse.Namespace) -> list[Example]:
 def _predict(args: argparse.Namespace) -> None:
     examples = _examples(args)
 
-    from dialdoc_agents.predict import write_submission
+    from dialdoc_agents.review.predict import write_submission
 
     scores = write_submission(args.model, examples, args.out, subtask=args.subtask)
     print(f"Wrote {len(examples)} predictions to {args.out}.")
@@ -32,15 +32,15 @@ def _predict(args: argparse.Namespace) -> None:
 
 
 def _report(args: argparse.Namespace) -> None:
-    from dialdoc_agents.report.page import write_report
+    from dialdoc_agents.review.report.page import write_report
 
     write_report(_examples(args), args.predictions, args.ensemble, args.out)
     print(f"Wrote {args.out}.")
 
 
 def _augment(args: argparse.Namespace) -> None:
-    from dialdoc_agents.augment.pipeline import augment
-    from dialdoc_agents.augment.translators import TRANSLATORS
+    from dialdoc_agents.models.translators import TRANSLATORS
+    from dialdoc_agents.training.augmenting import augment
 
     outcomes = augment(Doc2Dial(_data(args)), args.out, TRANSLATORS[args.translator](), seed=args.seed)
     for pivot, counts in outcomes.items():
@@ -48,7 +48,7 @@ def _augment(args: argparse.Namespace) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from dialdoc_agents.recipes import read_recipe, run_recipe
+    from dialdoc_agents.training.recipes import read_recipe, run_recipe
 
     require(all("=" in pair for pair in args.set), "--set takes NAME=VALUE.")
     folders = {"data": str(_data(args).resolve()), "out": str(args.out.resolve())}

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from dialdoc_agents.errors import require
+from dialdoc_agents.common.errors import require
 from dialdoc_agents.zoo.catalogue import bundled, fetch, installed_folder, locate
 from dialdoc_agents.zoo.entry import Entry
 

@@ -1,1 +1,1 @@
-"""What every trainable model shares: devices, optimiser, checkpoints and ranks."""
+"""The optimiser, checkpoints, ranks and recipes, for every trainable model."""

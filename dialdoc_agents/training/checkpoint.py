@@ -8,8 +8,8 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.storage import FORMAT_VERSION, check_version, writing
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.common.storage import FORMAT_VERSION, check_version, writing
 from dialdoc_agents.training.trainer import Trainer
 
 

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch.nn.parallel import DistributedDataParallel
 
+from dialdoc_agents.models.adapters import add_adapters
+from dialdoc_agents.models.batching import by_length
+from dialdoc_agents.models.learner import Learner
+from dialdoc_agents.models.training_settings import TrainingSettings
 from dialdoc_agents.training import ranks
-from dialdoc_agents.training.adapters import add_adapters
-from dialdoc_agents.training.batching import by_length
-from dialdoc_agents.training.learner import Learner
-from dialdoc_agents.training.settings import TrainingSettings
 
 _HEAD_LEARNING_RATE = 1e-3  # new layers start from nothing, so they move faster than pretrained ones
 

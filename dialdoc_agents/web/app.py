@@ -10,17 +10,17 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from dialdoc_agents import limits
-from dialdoc_agents.assistant import Assistant
+from dialdoc_agents.chat.assistant import Assistant
 from dialdoc_agents.chat.conversation import Answer
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.corpus.document import Document, Span
-from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.files.documents import parse_document
-from dialdoc_agents.sessions.log import ChatLog, Rating
-from dialdoc_agents.sessions.session import Session
+from dialdoc_agents.common import limits
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.documents.document import Document, Span
+from dialdoc_agents.documents.reading import parse_document
+from dialdoc_agents.review.log import ChatLog, Rating
+from dialdoc_agents.review.session import Session
 from dialdoc_agents.web import schemas
-from dialdoc_agents.web.guards import guard
+from dialdoc_agents.web.middleware import guard
 from dialdoc_agents.web.visits import Visit, Visits
 
 _RAW_BODY = {

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from dialdoc_agents import limits
+from dialdoc_agents.common import limits
 
 
 class ConversationInfo(BaseModel):

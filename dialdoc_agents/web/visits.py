@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from fastapi import HTTPException
 
-from dialdoc_agents import limits
-from dialdoc_agents.corpus.document import Document
-from dialdoc_agents.sessions.session import Session
+from dialdoc_agents.common import limits
+from dialdoc_agents.documents.document import Document
+from dialdoc_agents.review.session import Session
 
 
 @dataclass

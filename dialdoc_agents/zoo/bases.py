@@ -8,8 +8,8 @@ import torch
 from huggingface_hub import hf_hub_download, snapshot_download
 from transformers import AutoModelForMaskedLM, AutoModelForQuestionAnswering, AutoModelForSeq2SeqLM
 
-from dialdoc_agents.errors import DialdocError, require
-from dialdoc_agents.training.pretrained import load_pretrained
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.models.pretrained import load_pretrained
 
 BASE_FILES = ["config.json", "generation_config.json", "model.safetensors", "tokenizer*.json"]
 BASE_FILES += ["special_tokens_map.json", "vocab.*", "merges.txt", "spiece.model"]

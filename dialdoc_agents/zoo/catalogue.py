@@ -3,8 +3,8 @@
 from importlib.resources import files
 from pathlib import Path
 
-from dialdoc_agents.errors import require
-from dialdoc_agents.storage import cache_folder
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.storage import cache_folder
 from dialdoc_agents.zoo.entry import Entry
 
 DEFAULT_MODEL = "zoo:dialdoc/base/model"

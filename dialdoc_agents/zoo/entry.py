@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from dialdoc_agents.errors import require
-from dialdoc_agents.storage import expecting, read_versioned, write_versioned
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
 
 
 def sha256_of(path: Path) -> str:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
-from dialdoc_agents.corpus.download import download
-from dialdoc_agents.errors import require
-from dialdoc_agents.grounding.focused import SHORTLIST_FILE
-from dialdoc_agents.manifest import Manifest
-from dialdoc_agents.storage import locked, remove_scratch, scratch_beside, writing_folder
-from dialdoc_agents.training.learner import HEAD_FILE
-from dialdoc_agents.training.pretrained import load_tokenizer
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.storage import locked, remove_scratch, scratch_beside, writing_folder
+from dialdoc_agents.data.download import download
+from dialdoc_agents.models.focused.reader import SHORTLIST_FILE
+from dialdoc_agents.models.learner import HEAD_FILE
+from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.models.pretrained import load_tokenizer
 from dialdoc_agents.zoo.bases import base_folder, from_hub, load_base
 from dialdoc_agents.zoo.deltas import apply_difference
 from dialdoc_agents.zoo.entry import Entry, Part, check_relative, sha256_of

@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save
 
-from dialdoc_agents.grounding.focused import SHORTLIST_FILE
-from dialdoc_agents.manifest import MANIFEST_FILE, Manifest
-from dialdoc_agents.storage import writing
-from dialdoc_agents.training.learner import HEAD_FILE
+from dialdoc_agents.common.storage import writing
+from dialdoc_agents.models.focused.reader import SHORTLIST_FILE
+from dialdoc_agents.models.learner import HEAD_FILE
+from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest
 from dialdoc_agents.zoo.bases import BASE_FILES, base_folder, load_base
 from dialdoc_agents.zoo.deltas import difference
 from dialdoc_agents.zoo.entry import Entry, Part, sha256_of

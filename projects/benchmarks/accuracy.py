@@ -10,16 +10,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dialdoc_agents.batches import batches
-from dialdoc_agents.corpus.dialogue import Query, examples_of
-from dialdoc_agents.corpus.doc2dial import Doc2Dial
-from dialdoc_agents.evaluation.scores import span_estimates
-from dialdoc_agents.grounding.candidates import Extractor
-from dialdoc_agents.grounding.focused import FocusedReader
-from dialdoc_agents.grounding.folders import load_extractor
-from dialdoc_agents.grounding.paper import PaperReader
-from dialdoc_agents.storage import write_json
-from dialdoc_agents.training.device import Hardware
+from dialdoc_agents.common.storage import write_json
+from dialdoc_agents.data.dialogue import Query, examples_of
+from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.data.scores.estimates import span_estimates
+from dialdoc_agents.models.batching import batches
+from dialdoc_agents.models.candidates import Extractor
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.focused.reader import FocusedReader
+from dialdoc_agents.models.folders import load_extractor
+from dialdoc_agents.models.paper.reader import PaperReader
 from dialdoc_agents.zoo.catalogue import locate
 
 

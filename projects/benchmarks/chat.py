@@ -23,16 +23,16 @@ from dialdoc_agents.chat.intent import Intent
 from dialdoc_agents.chat.judgement import WEIGHTS_FILE, Judgement, answerability_features, confidence_features
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.relevance import Relevance
-from dialdoc_agents.corpus.dialogue import Dialogue, Example, Utterance, examples_of
-from dialdoc_agents.corpus.doc2dial import Doc2Dial
-from dialdoc_agents.corpus.document import Document, Span
-from dialdoc_agents.corpus.squad_files import read_squad
-from dialdoc_agents.evaluation.intervals import mean
-from dialdoc_agents.evaluation.squad import f1
-from dialdoc_agents.files.dialogues import read_exchanges
-from dialdoc_agents.grounding.folders import load_extractor
-from dialdoc_agents.storage import write_versioned
-from dialdoc_agents.training.device import Hardware
+from dialdoc_agents.common.storage import write_versioned
+from dialdoc_agents.data.dialogue import Dialogue, Example, Utterance, examples_of
+from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.data.scores.intervals import mean
+from dialdoc_agents.data.scores.squad import f1
+from dialdoc_agents.data.squad_files import read_squad
+from dialdoc_agents.data.tables import read_exchanges
+from dialdoc_agents.documents.document import Document, Span
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.folders import load_extractor
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
 HANDBOOKS = Path(__file__).parents[1] / "handbooks"

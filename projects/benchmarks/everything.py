@@ -77,7 +77,7 @@ def research(work: Path) -> None:
     def dialdoc(verb: str, *options: object) -> Callable[[Path, Path], Command]:
         return lambda data, out: [*DIALDOC, verb, "--data", data, "--out", out, *options]
 
-    load = "import sys; from dialdoc_agents.corpus.doc2dial import Doc2Dial; Doc2Dial(sys.argv[1]).dialogues('train')"
+    load = "import sys; from dialdoc_agents.data.doc2dial import Doc2Dial; Doc2Dial(sys.argv[1]).dialogues('train')"
     header("feature", "interface", "usual input", "the whole process", "on ten times as much")
     measure("loading data", "Python", lambda data, _: [*PYTHON, load, data])
     measure("loading data", "ParlAI", parlai("display_data", "", "-ne", 1))

@@ -21,12 +21,13 @@ import transformers
 from baselines import official_windows
 from speed import as_pair
 
-from dialdoc_agents.batches import batches
-from dialdoc_agents.corpus.dialogue import Example, examples_of
-from dialdoc_agents.corpus.doc2dial import Doc2Dial
-from dialdoc_agents.grounding.folders import READERS, load_extractor
-from dialdoc_agents.grounding.settings import ExtractorSettings
-from dialdoc_agents.training.device import Hardware
+from dialdoc_agents.data.dialogue import Example, examples_of
+from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.models.batching import batches
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.extractor_settings import ExtractorSettings
+from dialdoc_agents.models.folders import READERS, load_extractor
+from dialdoc_agents.training.shortlist import prepare
 from dialdoc_agents.training.trainer import Budget, Trainer
 
 LARGE = {"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
@@ -73,7 +74,7 @@ def baseline(encoder: Path, examples: Sequence[Example]) -> tuple[float, float]:
 def ours(encoder: Path, name: str, examples: Sequence[Example]) -> tuple[float, float]:
     hardware, folder = Hardware.detect(), encoder / name
     reader = READERS[name](str(encoder), ExtractorSettings(reader=name), hardware, training=True)
-    reader.prepare(examples, folder)
+    prepare(reader, examples, folder)
     trainer = Trainer(reader, replace(reader.recipe, learningrate=1e-6), Budget(len(examples)))
     training = rate(len(examples), lambda: [trainer.step(batch) for batch in batches(examples)])
     reader.save(folder, {})

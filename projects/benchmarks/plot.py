@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib import pyplot
 
-from dialdoc_agents.storage import read_json
+from dialdoc_agents.common.storage import read_json
 
 if __name__ == "__main__":
     accuracy, speed = (read_json(Path(name)) for name in sys.argv[1:3])

@@ -13,9 +13,9 @@ import torch
 from speed import seconds
 
 from dialdoc_agents import Assistant
-from dialdoc_agents.corpus.dialogue import Example, examples_of
-from dialdoc_agents.corpus.doc2dial import Doc2Dial
-from dialdoc_agents.response.decoding import decode
+from dialdoc_agents.data.dialogue import Example, examples_of
+from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.models.response.decoding import decode
 
 
 def replies(assistant: Assistant, examples: list[Example]) -> None:

@@ -19,12 +19,12 @@ from typing import Any
 import baselines
 import torch
 
-from dialdoc_agents.corpus.dialogue import Query, examples_of
-from dialdoc_agents.corpus.doc2dial import Doc2Dial
-from dialdoc_agents.corpus.document import Document
-from dialdoc_agents.grounding.folders import load_extractor
-from dialdoc_agents.storage import write_json
-from dialdoc_agents.training.device import Hardware
+from dialdoc_agents.common.storage import write_json
+from dialdoc_agents.data.dialogue import Query, examples_of
+from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.documents.document import Document
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.folders import load_extractor
 from dialdoc_agents.zoo.catalogue import locate
 
 

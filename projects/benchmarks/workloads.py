@@ -15,10 +15,10 @@ import docx
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
 
-from dialdoc_agents.corpus.doc2dial import DOCUMENTS_FILE, Doc2Dial
-from dialdoc_agents.corpus.document import Document
-from dialdoc_agents.corpus.tidy import tidy
-from dialdoc_agents.storage import read_json, write_json
+from dialdoc_agents.common.storage import read_json, write_json
+from dialdoc_agents.data.doc2dial import DOCUMENTS_FILE, Doc2Dial
+from dialdoc_agents.data.tidy import tidy
+from dialdoc_agents.documents.document import Document
 
 HANDBOOKS = Path(__file__).parents[1] / "handbooks"
 

@@ -13,16 +13,16 @@ from parlai.utils import logging
 from dialdoc_agents.agents.metrics import CorpusBleuMetric
 from dialdoc_agents.agents.options import is_training_run
 from dialdoc_agents.agents.teacher import EpisodeTeacher
-from dialdoc_agents.augment.episodes import AugmentedEpisodes, Passages
-from dialdoc_agents.augment.store import Versions
-from dialdoc_agents.corpus.dialogue import Example
-from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
-from dialdoc_agents.corpus.episodes import DialogueEpisodes, Episodes
-from dialdoc_agents.corpus.squad_files import read_squad
-from dialdoc_agents.errors import require
-from dialdoc_agents.evaluation.bleu import statistics
-from dialdoc_agents.evaluation.squad import METRICS
-from dialdoc_agents.sessions.training_data import split_own_dialogues
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.data.augment.episodes import AugmentedEpisodes, Passages
+from dialdoc_agents.data.augment.store import Versions
+from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.data.doc2dial import SAMPLE, Doc2Dial
+from dialdoc_agents.data.episodes import DialogueEpisodes, Episodes
+from dialdoc_agents.data.scores.bleu import statistics
+from dialdoc_agents.data.scores.squad import METRICS
+from dialdoc_agents.data.squad_files import read_squad
+from dialdoc_agents.review.training_data import split_own_dialogues
 
 from .build import build
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from parlai.core.opt import Opt
 
-from dialdoc_agents.corpus.download import official_doc2dial
+from dialdoc_agents.data.download import official_doc2dial
 
 
 def build(opt: Opt) -> Path:

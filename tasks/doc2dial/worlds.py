@@ -8,8 +8,8 @@ from parlai.core.opt import Opt
 from parlai.core.params import ParlaiParser
 from parlai.tasks.interactive.worlds import InteractiveWorld as ChatWorld
 
-from dialdoc_agents.corpus.doc2dial import SAMPLE, Doc2Dial
-from dialdoc_agents.errors import require
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.data.doc2dial import SAMPLE, Doc2Dial
 
 from .build import build
 

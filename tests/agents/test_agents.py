@@ -8,12 +8,12 @@ from parlai.scripts.eval_model import EvalModel
 from safetensors.torch import load_file
 
 from dialdoc_agents.cli import main
-from dialdoc_agents.corpus.doc2dial import SAMPLE
-from dialdoc_agents.errors import DialdocError
-from dialdoc_agents.evaluation.squad import f1
-from dialdoc_agents.grounding.focused import FocusedReader
-from dialdoc_agents.grounding.paper import PaperReader
-from dialdoc_agents.manifest import Manifest
+from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.data.doc2dial import SAMPLE
+from dialdoc_agents.data.scores.squad import f1
+from dialdoc_agents.models.focused.reader import FocusedReader
+from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.models.paper.reader import PaperReader
 
 
 def evaluate(model, *arguments, task="doc2dial"):

@@ -6,9 +6,9 @@ from parlai.core.teachers import create_task_agent_from_taskname
 from parlai.scripts.display_data import DisplayData
 from parlai.scripts.eval_model import EvalModel
 
-from dialdoc_agents.corpus.dialogue import examples_of
-from dialdoc_agents.corpus.doc2dial import SAMPLE
-from dialdoc_agents.errors import DialdocError
+from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.data.dialogue import examples_of
+from dialdoc_agents.data.doc2dial import SAMPLE
 from dialdoc_agents.training import ranks
 
 

@@ -6,7 +6,7 @@ import pytest
 from dialdoc_agents import DialdocError, Document
 from dialdoc_agents.chat.intent import Intent, intent_of, small_talk
 from dialdoc_agents.cli import main
-from dialdoc_agents.corpus.dialogue import Utterance
+from dialdoc_agents.data.dialogue import Utterance
 
 HANDBOOKS = Path(__file__).parents[2] / "projects/handbooks"
 

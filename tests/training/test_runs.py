@@ -15,11 +15,11 @@ from parlai.tasks.doc2dial.agents import Doc2dialTeacher
 from safetensors.torch import load_file
 
 from dialdoc_agents.agents.extractor import ExtractorAgent
-from dialdoc_agents.grounding.paper import PaperReader
-from dialdoc_agents.grounding.settings import ExtractorSettings
-from dialdoc_agents.manifest import Manifest
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.extractor_settings import ExtractorSettings
+from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.models.paper.reader import PaperReader
 from dialdoc_agents.training.checkpoint import read_progress, restore_checkpoint, save_checkpoint
-from dialdoc_agents.training.device import Hardware
 from dialdoc_agents.training.trainer import Budget, Trainer
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
@@ -137,7 +137,7 @@ def test_two_ranks_train_one_model_and_their_metrics_add_up(encoders, tmp_path):
 def test_one_ranks_failure_ends_the_job(options, tmp_path):
     (tmp_path / "fail.py").write_text(
         "from dialdoc_agents.agents.torchrun import main, ranks\n"
-        "from dialdoc_agents.grounding.paper import PaperReader\n"
+        "from dialdoc_agents.models.paper.reader import PaperReader\n"
         "forward = PaperReader.forward\n"
         "PaperReader.forward = lambda self, items: 1 / 0 if ranks.rank() else forward(self, items)\n"
         "main()\n"

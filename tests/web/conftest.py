@@ -6,7 +6,7 @@ import uvicorn
 
 from dialdoc_agents import Document
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.sessions.log import ChatLog
+from dialdoc_agents.review.log import ChatLog
 from dialdoc_agents.web.app import create_app
 
 

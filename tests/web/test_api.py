@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from dialdoc_agents import limits
+from dialdoc_agents.common import limits
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from dialdoc_agents.sessions.log import read_logs
+from dialdoc_agents.review.log import read_logs
 
 expect.set_options(timeout=30_000)
 

@@ -8,9 +8,9 @@ import requests
 from parlai.scripts.eval_model import EvalModel
 
 from dialdoc_agents.agents.zoo_link import link_entry
-from dialdoc_agents.assistant import Assistant
+from dialdoc_agents.chat.assistant import Assistant
 from dialdoc_agents.cli import main
-from dialdoc_agents.errors import DialdocError
+from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.zoo import catalogue, install
 from dialdoc_agents.zoo.entry import Entry, sha256_of
 

@@ -1,6 +1,6 @@
 """Where ParlAI looks for a `zoo:dialdoc/NAME` that has no module of its own."""
 
-from dialdoc_agents.errors import DialdocError
+from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.zoo.catalogue import bundled
 
 

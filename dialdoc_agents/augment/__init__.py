@@ -1,1 +1,0 @@
-"""Back-translation, synonyms and whole-word masking."""

@@ -1,0 +1,1 @@
+"""What every part shares: errors, limits, options and safe storage."""

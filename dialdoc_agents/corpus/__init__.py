@@ -1,1 +1,0 @@
-"""Documents, dialogues and their readers."""

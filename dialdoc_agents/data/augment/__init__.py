@@ -1,0 +1,1 @@
+"""Back-translated and paraphrased versions of a data set."""

@@ -1,0 +1,81 @@
+"""A team's own dialogues: a table or JSON Lines file with one exchange in each row."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.data.dialogue import Exchange
+from dialdoc_agents.documents.document import Document, Span
+from dialdoc_agents.documents.readers.blocks import clean, decode
+from dialdoc_agents.documents.reading import read_bytes, read_document
+
+_REQUIRED = {"document", "user", "span"}
+_COLUMNS = "document, user and span, and optionally agent and dialogue"
+
+
+def find_quote(document: Document, quote: str) -> Span:
+    """Case, spacing and punctuation may differ, as they do when people copy from a PDF or a spreadsheet."""
+    words = re.findall(r"[^\W_]+", clean(quote))
+    pattern = r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])"
+    matches = list(re.finditer(pattern, document.text, re.IGNORECASE)) if words else []
+    require(matches, f"{document.id} doesn't contain {quote!r}.")
+    spans = [document.run(*Span(document, *match.span()).units) for match in matches]
+    require(
+        len({span.text.strip() for span in spans}) == 1,
+        f"{quote!r} occurs {len(spans)} times in {document.id}. Quote more of it.",
+    )
+    return spans[0]
+
+
+def read_exchanges(path: Path) -> list[Exchange]:
+    """Documents are named relative to the file. A row with no span stays in the history, but is not an example."""
+    content, document_at = read_bytes(path), cache(read_document)
+    exchanges, where = [], str(path)
+    try:
+        require(path.suffix.lower() in (".csv", ".tsv", ".txt", ".jsonl"), "save it as CSV, TSV or JSON Lines.")
+        text = decode(content)
+        for number, raw in _json_rows(text) if path.suffix.lower() == ".jsonl" else _table_rows(text):
+            where = f"{path}, line {number}"
+            row = {key.strip().lower(): "" if value is None else str(value).strip() for key, value in raw.items()}
+            require(row.keys() >= _REQUIRED and row["document"] and row["user"], f"each row needs {_COLUMNS}.")
+            document = document_at(path.parent / row["document"].replace("\\", "/"), row["document"])
+            span = find_quote(document, row["span"]) if row["span"] else None
+            reply = row.get("agent") or (span.text.strip() if span else "")
+            exchanges.append(Exchange(row.get("dialogue") or f"line{number}", document, row["user"], reply, span))
+            where = str(path)
+    except (DialdocError, csv.Error) as error:
+        raise DialdocError(f"{where}: {error}") from error
+    return exchanges
+
+
+def _json_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.strip():
+            try:
+                yield number, dict(json.loads(line))
+            except (ValueError, TypeError) as error:
+                raise DialdocError(f"line {number} is not a JSON object: {error}") from error
+
+
+def _table_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The header is the first row that names the columns, under whichever separator makes it do so."""
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        header = next((row for row in reader if {cell.strip().lower() for cell in row} >= _REQUIRED), None)
+        if header is None:
+            continue
+        for row in reader:
+            require(
+                not "".join(row[len(header) :]).strip(),
+                f"line {reader.line_num} has more cells than the header. Quote any text that holds {separator!r}.",
+            )
+            if "".join(row).strip() and row != header:
+                yield reader.line_num, dict(zip(header, row + [""] * len(header), strict=False))
+        return
+    raise DialdocError(f"no row names the columns {_COLUMNS}.")

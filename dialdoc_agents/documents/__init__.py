@@ -1,0 +1,1 @@
+"""Documents, their typed units, and spans of them."""

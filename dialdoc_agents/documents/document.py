@@ -1,0 +1,115 @@
+"""A document, its units, and spans of it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+from dialdoc_agents.common.errors import require
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Document:
+    """Text cut into consecutive units: clauses, headings and list items."""
+
+    id: str
+    text: str = field(repr=False)
+    starts: tuple[int, ...] = field(repr=False, hash=False)
+    ends: tuple[int, ...] = field(repr=False, hash=False)
+    domain: str = ""
+    pages: tuple[int, ...] = field(default=(), repr=False, hash=False)  # of each unit, if it came from a PDF
+
+    def __post_init__(self) -> None:
+        require(self.text.strip(), f"Document {self.id!r} is empty or holds only white space.")
+        require(self.starts, f"Document {self.id!r} has no units.")
+        edges = [0, *(edge for unit in zip(self.starts, self.ends, strict=True) for edge in unit), len(self.text)]
+        require(
+            all(before <= after for before, after in pairwise(edges)),
+            f"The units of document {self.id!r} must lie inside its text and must not overlap.",
+        )
+
+    @staticmethod
+    def read(path: str | Path) -> "Document":
+        """Read a plain text, Markdown, HTML, PDF or DOCX file."""
+        from dialdoc_agents.documents.reading import read_document  # which builds on this module
+
+        return read_document(Path(path).expanduser())
+
+    @classmethod
+    def from_units(cls, id: str, units: Iterable[str], domain: str = "") -> "Document":
+        texts = list(units)
+        edges = (0, *accumulate(map(len, texts)))
+        return cls(id, "".join(texts), edges[:-1], edges[1:], domain)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def unit(self, index: int) -> str:
+        return self.text[self.starts[index] : self.ends[index]]
+
+    def units(self) -> list[str]:
+        return [self.unit(index) for index in range(len(self))]
+
+    def is_heading(self, index: int) -> bool:
+        unit = self.unit(index)
+        return unit.startswith(("\n\n", "\r\n\r\n")) and unit.endswith("\n")
+
+    @cached_property
+    def headings(self) -> list[int]:
+        return [index for index in range(len(self)) if self.is_heading(index)]
+
+    def run(self, first: int, last: int) -> "Span":
+        """The span from the start of unit `first` to the end of unit `last`."""
+        return Span(self, self.starts[first], self.ends[last])
+
+
+@dataclass(frozen=True)
+class Span:
+    """Character offsets into one document."""
+
+    document: Document
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.document.text[self.start : self.end]
+
+    @property
+    def units(self) -> tuple[int, int]:
+        """The first and last unit that the span touches; one in a gap belongs to the next unit."""
+        first = min(bisect_right(self.document.ends, self.start), len(self.document) - 1)
+        return first, max(first, bisect_left(self.document.starts, self.end) - 1)
+
+    @property
+    def heading(self) -> str:
+        """The nearest one above, if any."""
+        above = bisect_right(self.document.headings, self.units[0])
+        return self.document.unit(self.document.headings[above - 1]).strip() if above else ""
+
+    @property
+    def page(self) -> int | None:
+        return self.document.pages[self.units[0]] if self.document.pages else None
+
+    def stripped(self) -> "Span":
+        start = self.end - len(self.text.lstrip())
+        return Span(self.document, start, start + len(self.text.strip()))
+
+
+class PerDocument(Generic[T]):
+    """Computes a value once for each document, and forgets it with the document, which it must not refer to."""
+
+    def __init__(self, compute: Callable[[Document], T]) -> None:
+        self._compute = compute
+        self._values: WeakKeyDictionary[Document, T] = WeakKeyDictionary()
+
+    def __call__(self, document: Document) -> T:
+        if document not in self._values:
+            self._values[document] = self._compute(document)
+        return self._values[document]

@@ -1,1 +1,0 @@
-"""Choosing the span that grounds the agent's next turn."""

@@ -1,0 +1,1 @@
+"""Extractors and responders, and how they are loaded and run."""

@@ -1,0 +1,38 @@
+"""Cuts work into batches, and groups inputs of similar length so that little is padded."""
+
+from collections.abc import Sequence, Sized
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch.nn.utils.rnn import pad_sequence
+
+T = TypeVar("T")
+
+
+def batches(items: Sequence[T], size: int = 32) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def by_length(items: Sequence[Sized], tokens: int) -> list[list[int]]:
+    """Indices in groups of at most `tokens` once padded. An item longer than that goes alone."""
+    groups: list[list[int]] = []
+    for index in sorted(range(len(items)), key=lambda index: -len(items[index])):
+        if groups and (len(groups[-1]) + 1) * len(items[groups[-1][0]]) <= tokens:
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    return groups
+
+
+def padded(rows: Sequence[ArrayLike], value: float, device: torch.device) -> torch.Tensor:
+    tensors = [torch.as_tensor(np.asarray(row)) for row in rows]
+    return pad_sequence(tensors, batch_first=True, padding_value=value).to(device)
+
+
+def attention_mask(rows: Sequence[Sized], device: torch.device) -> torch.Tensor | None:
+    """None when nothing is padded, which lets attention take its fastest path."""
+    if len({len(row) for row in rows}) == 1:
+        return None
+    return padded([np.ones(len(row), np.int64) for row in rows], 0, device)

@@ -1,0 +1,1 @@
+"""The default reader: a shortlist, then one window."""

@@ -1,0 +1,69 @@
+"""Loading from transformers: a hub name or a folder."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
+from huggingface_hub.errors import HfHubHTTPError
+from safetensors import SafetensorError
+
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.common.storage import IF_DAMAGED
+from dialdoc_agents.models.device import Hardware
+
+CHARACTERS_A_TOKEN = 20  # far above any real ratio; cutting text by it first bounds the work spent on a huge turn
+
+
+def _is_out_of_reach(source: str) -> bool:
+    """With no network, transformers retries each file for minutes before it turns to its cache. This asks once."""
+    if Path(source).is_dir():
+        return False
+    try:
+        get_hf_file_metadata(hf_hub_url(source, "config.json"))
+    except (HfHubHTTPError, ValueError):  # the hub's answer, or a bad name: transformers explains those
+        return False
+    except Exception:  # whatever the hub client's HTTP library raises
+        return True
+    return False
+
+
+def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # a fresh task head is expected, so its long warning is noise
+    transformers.logging.disable_progress_bar()
+    try:
+        return auto_class.from_pretrained(source, local_files_only=_is_out_of_reach(source), **options)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise DialdocError(
+            f"Can't load {source!r}. It must be a complete transformers folder, or a model on the Hugging Face hub "
+            f"that this machine can reach: {error}{f'. {IF_DAMAGED}' if Path(source).is_dir() else ''}"
+        ) from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def load_transformer(auto_class: Any, source: str, hardware: Hardware, dtype: torch.dtype, **config: Any) -> Any:
+    return load_pretrained(auto_class, source, dtype=dtype, attn_implementation=hardware.attention, **config).to(
+        hardware.device
+    )
+
+
+def load_tokenizer(source: str) -> Any:
+    tokenizer = load_pretrained(transformers.AutoTokenizer, source)
+    require(
+        tokenizer.is_fast and len(tokenizer) > len(tokenizer.all_special_ids),
+        f"{source} has no usable tokenizer: it needs a tokenizer.json, or a vocabulary to build one from.",
+    )
+    return tokenizer
+
+
+def encode(tokenizer: Any, text: str | list[str], **options: Any) -> Any:
+    """Tokenise users' text whole. A literal "[SEP]" or "</s>" in it stays text."""
+    return tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)
+
+
+def check_length(transformer: Any, tokenizer: Any, tokens: int) -> None:
+    limit = min(tokenizer.model_max_length, getattr(transformer.config, "max_position_embeddings", tokens))
+    require(tokens <= limit, f"--input-tokens is {tokens}, but this encoder reads at most {limit}.")

@@ -1,0 +1,70 @@
+"""Finds what a reply says that its sources don't."""
+
+import re
+
+from dialdoc_agents.documents.facts import NEGATION, facts
+from dialdoc_agents.documents.terms import terms
+
+_WORDS = re.compile(r"[\w']+|[,.;:?!]")
+_NAME = re.compile(r"(?<=[a-z\d,] )[A-Z][A-Za-z]+")
+_FILLER = re.compile(r"an?|the|to|be|been|of|in|for|you|your|we|it|is|are|will|do|does|any|yet|also|able|that|this")
+_NEGATION_REACH = 2  # content words
+_OPPOSITES = (
+    ("before", "after"),
+    ("more", "less"),
+    ("more", "fewer"),
+    ("least", "most"),
+    ("over", "under"),
+    ("above", "below"),
+    ("older", "younger"),
+    ("higher", "lower"),
+    ("earlier", "later"),
+    ("minimum", "maximum"),
+    ("increase", "decrease"),
+    ("increase", "reduce"),
+    ("approved", "denied"),
+    ("must", "may"),
+    ("required", "optional"),
+)
+
+
+def invents_a_fact(reply: str, sources: str) -> bool:
+    """A number, date, amount, phone number, address or name that the sources lack."""
+    known = set(re.findall(r"\w+", sources.lower()))
+    return bool(set(facts(reply)) - set(facts(sources))) or any(n.lower() not in known for n in _NAME.findall(reply))
+
+
+def strays(reply: str, span: str) -> bool:
+    """For a rewording: it brings in content, loses over a fifth of the span's, or speaks as the user."""
+    said, written = set(terms(reply)), set(terms(span))
+    as_user = re.search(r"\bI\b", reply) and not re.search(r"\bI\b", span)
+    return bool(said - written or len(written - said) > len(written) / 5 or as_user)
+
+
+def _stances(text: str) -> dict[str, set[bool]]:
+    """For each content word, whether it occurs negated, plain, or both."""
+    stances: dict[str, set[bool]] = {}
+    reach = 0
+    for word in _WORDS.findall(text.lower()):
+        if NEGATION.search(word):
+            reach = _NEGATION_REACH
+        elif not word[0].isalnum():
+            reach = 0
+        elif not _FILLER.fullmatch(word):
+            stances.setdefault(word, set()).add(reach > 0)
+            reach = max(reach - 1, 0)
+    return stances
+
+
+def reverses(reply: str, span: str) -> bool:
+    """A negation added or lost, or a word swapped for its opposite. A question may ask about either side of a "not"."""
+    said, written = _stances(reply), _stances(span)
+    for word in written.keys() - said.keys():
+        opposites = {pair[1 - pair.index(word)] for pair in _OPPOSITES if word in pair}
+        opposites |= {prefix + word for prefix in ("in", "un", "dis", "il")} | {re.sub("^(in|un|dis|il)", "", word)}
+        if opposites & (said.keys() - written.keys()):
+            return True
+    if reply.endswith("?") and not re.search(r"[.!] ", reply):
+        return False
+    flipped = any(said[word].isdisjoint(written[word]) for word in said.keys() & written.keys())
+    return flipped or bool(NEGATION.search(reply) and not NEGATION.search(span))

@@ -1,1 +1,0 @@
-"""Error analysis: predictions as one HTML page."""

@@ -1,0 +1,1 @@
+"""Chat logs, ratings, evaluation and reports."""

@@ -1,0 +1,1 @@
+"""The error analysis that `dialdoc report` writes."""

@@ -1,0 +1,65 @@
+import pytest
+from parlai.utils.conversations import Conversations
+
+from dialdoc_agents import DialdocError, Document
+from dialdoc_agents.chat.library import Library
+from dialdoc_agents.data.dialogue import examples_of
+from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating, read_logs
+from dialdoc_agents.review.ratings import summarise
+from dialdoc_agents.review.session import Session
+from dialdoc_agents.review.training_data import split_own_dialogues
+
+DOCUMENT = Document.from_units("d", ["Cards are free. ", "Tools cost $2. "])
+WRONG, RIGHT = DOCUMENT.run(0, 0), DOCUMENT.run(1, 1)
+
+
+@pytest.fixture
+def path(tmp_path):
+    log = ChatLog(tmp_path / "log.jsonl")
+    for number in range(6):
+        for model, span, rating in (("good", RIGHT, Rating(True, True)), ("bad", WRONG, Rating(False, None, RIGHT))):
+            log.add_turn(turn := LoggedTurn(f"c{number}", 0, model, "Tools?", span.text, span))
+            turn.rating = rating
+            log.add_rating(turn)
+            log.add_turn(LoggedTurn(f"c{number}", 1, model, "Unrated?", "Free.", WRONG))
+    return tmp_path / "log.jsonl"
+
+
+def test_parlai_reads_the_log(path):
+    assert [turn["text"] for chat in Conversations(str(path)) for turn in chat][:2] == ["Tools?", "Tools cost $2. "]
+
+
+def test_the_summary_has_intervals_and_paired_differences(path):
+    summary = summarise(read_logs([path]))
+    assert "good: 100.0 (100.0 to 100.0), 6 turns" in summary
+    assert "bad minus good: -100.0" in summary and "bad: not rated" in summary
+
+
+def test_only_approved_or_corrected_spans_are_trained_on(path):
+    train, validation = map(examples_of, split_own_dialogues([path]))
+    assert (len(train), len(validation)) == (10, 2)
+    assert {(example.span, example.reply.strip()) for example in train + validation} == {(RIGHT, "Tools cost $2.")}
+
+
+def test_a_torn_line_costs_only_itself(path, caplog):
+    path.write_bytes(path.read_bytes()[:-30])
+    ChatLog(path).add_turn(LoggedTurn("later", 0, "good", "Hello", "Hello!", None))
+    turns = read_logs([path])
+    assert (len(turns), turns[-1].conversation) == (24, "later") and "cut off" in caplog.text
+
+
+def test_a_log_never_writes_into_another_file(tmp_path):
+    (tmp_path / "notes.md").write_text("Mine.")
+    with pytest.raises(DialdocError, match="not a chat log"):
+        ChatLog(tmp_path / "notes.md")
+
+
+def test_a_comparison_is_shuffled_and_logged_at_once(fast, tmp_path):
+    session = Session({"one": fast, "other": fast}, Library([DOCUMENT]), ChatLog(tmp_path / "log.jsonl"))
+    for _ in range(40):
+        session.ask("Hello")
+    assert {turn[0].model for turn in session.turns} == {"one", "other"}
+    session.rate(39, 1, Rating(good_reply=True))
+    assert [turn.model for turn in read_logs([tmp_path / "log.jsonl"]) if turn.rating.good_reply] == [
+        session.turns[39][1].model
+    ]
