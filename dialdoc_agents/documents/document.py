@@ -2,14 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from dialdoc_agents.common.errors import require
+from dialdoc_agents.documents.structure import Block, Kind, inferred_blocks
 
 T = TypeVar("T")
 
@@ -24,6 +26,8 @@ class Document:
     ends: tuple[int, ...] = field(repr=False, hash=False)
     domain: str = ""
     pages: tuple[int, ...] = field(default=(), repr=False, hash=False)  # of each unit, if it came from a PDF
+    blocks: tuple[Block, ...] = field(default=(), repr=False, hash=False)  # inferred from the units, if not given
+    notes: tuple[str, ...] = field(default=(), repr=False, hash=False)  # what of the file could not be read
 
     def __post_init__(self) -> None:
         require(self.text.strip(), f"Document {self.id!r} is empty or holds only white space.")
@@ -33,6 +37,16 @@ class Document:
             all(before <= after for before, after in pairwise(edges)),
             f"The units of document {self.id!r} must lie inside its text and must not overlap.",
         )
+        if not self.blocks:
+            object.__setattr__(self, "blocks", inferred_blocks(self.units()))
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Document":
+        blocks = [Block(**_tuples(block) | {"kind": Kind(block["kind"])}) for block in content.get("blocks", ())]
+        return cls(**_tuples(content | {"blocks": blocks}))
 
     @staticmethod
     def read(path: str | Path) -> "Document":
@@ -57,16 +71,37 @@ class Document:
         return [self.unit(index) for index in range(len(self))]
 
     def is_heading(self, index: int) -> bool:
-        unit = self.unit(index)
-        return unit.startswith(("\n\n", "\r\n\r\n")) and unit.endswith("\n")
+        return self.block(index).kind is Kind.HEADING
+
+    def block(self, index: int) -> Block:
+        """The block that a unit is in."""
+        return self.blocks[bisect_left(self.blocks, index, key=attrgetter("last"))]
+
+    def heading_path(self, index: int) -> tuple[str, ...]:
+        """The headings that a unit is under, outermost first. A heading is under itself."""
+        above = bisect_right(self.headings, index)
+        return self._paths[above - 1] if above else ()
+
+    @cached_property
+    def _paths(self) -> list[tuple[str, ...]]:
+        paths, open_headings = [], dict[int, str]()
+        for block in map(self.block, self.headings):
+            open_headings = {level: text for level, text in open_headings.items() if level < block.level}
+            open_headings[block.level] = self.run(block.first, block.last).text.strip()
+            paths.append(tuple(open_headings.values()))
+        return paths
 
     @cached_property
     def headings(self) -> list[int]:
-        return [index for index in range(len(self)) if self.is_heading(index)]
+        return [block.first for block in self.blocks if block.kind is Kind.HEADING]
 
     def run(self, first: int, last: int) -> "Span":
         """The span from the start of unit `first` to the end of unit `last`."""
         return Span(self, self.starts[first], self.ends[last])
+
+
+def _tuples(content: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in content.items()}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,7 +19,7 @@ from dialdoc_agents.data.dialogue import Exchange
 from dialdoc_agents.documents.document import Document, PerDocument, Span
 
 logger = logging.getLogger(__name__)
-_key = PerDocument(lambda document: hashlib.sha256(json.dumps(asdict(document)).encode()).hexdigest()[:16])
+_key = PerDocument(lambda document: hashlib.sha256(json.dumps(document.as_json()).encode()).hexdigest()[:16])
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class ChatLog:
             return None
         key = _key(span.document)
         if key not in self._stored:  # the log keeps the text, so that it outlives an edited or uploaded file
-            self._append(None, {"key": key, "document": asdict(span.document)})
+            self._append(None, {"key": key, "document": span.document.as_json()})
             self._stored.add(key)
         return {"document": key, "start": span.start, "end": span.end}
 
@@ -108,8 +108,7 @@ def read_logs(paths: Iterable[Path]) -> list[LoggedTurn]:
                 continue
             with expecting(path, "a chat log"):
                 if "document" in content:
-                    stored = {k: tuple(v) if isinstance(v, list) else v for k, v in content["document"].items()}
-                    documents[content["key"]] = Document(**stored)  # type: ignore[arg-type]
+                    documents[content["key"]] = Document.from_json(content["document"])
                     continue
                 key = content["conversation"], content["turn"], content["model"]
                 if "rating" in content:
