@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -12,9 +13,10 @@ from dialdoc_agents.chat.finder import Finder
 from dialdoc_agents.chat.judgement import Judgement
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.relevance import Relevance
+from dialdoc_agents.chat.settings import ChatSettings
 from dialdoc_agents.common.options import updated
 from dialdoc_agents.common.storage import expecting, writing_folder
-from dialdoc_agents.data.dialogue import Example, Query
+from dialdoc_agents.data.dialogue import Example, Query, Role, Utterance
 from dialdoc_agents.documents.document import Document, Span
 from dialdoc_agents.documents.reading import read_documents
 from dialdoc_agents.models.candidates import Extractor
@@ -26,12 +28,18 @@ from dialdoc_agents.models.response.wording import polish
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
 
-def save_assistant(folder: Path, extractor: Path, responder: Path, approved: Sequence[Example] = ()) -> None:
+def save_assistant(
+    folder: Path,
+    extractor: Path,
+    responder: Path,
+    approved: Sequence[Example] = (),
+    settings: ChatSettings | None = None,
+) -> None:
     with writing_folder(folder) as draft:
         for name, source in (("extractor", extractor), ("responder", responder)):
             shutil.copytree(part_of(source, name), draft / name)
         write_approved(draft, approved)
-        Manifest("assistant").write(draft)
+        Manifest("assistant", asdict(settings or ChatSettings())).write(draft)
 
 
 class Assistant:
@@ -46,7 +54,14 @@ class Assistant:
         self._hardware = hardware or Hardware.detect()
 
     @classmethod
-    def load(cls, model: str | Path = DEFAULT_MODEL, *, hardware: Hardware | None = None, lazy: bool = False) -> Self:
+    def load(
+        cls,
+        model: str | Path = DEFAULT_MODEL,
+        *,
+        hardware: Hardware | None = None,
+        lazy: bool = False,
+        llm: object = None,
+    ) -> Self:
         """`model` is an assistant's folder, or a `zoo:` name. `lazy` suits one question, which may not need all."""
         Manifest.read(folder := locate(model), "assistant")
         assistant = cls(folder, folder, hardware)
@@ -70,14 +85,21 @@ class Assistant:
     def _judgement(self) -> Judgement:
         return Judgement.load()
 
-    def conversation(self, *documents: Document | Library | str | Path) -> Conversation:
+    def prepare(self, library: Library) -> None:
+        self.finder.prepare(library)
+
+    def conversation(
+        self, *documents: Document | Library | str | Path, history: Sequence[tuple[Role, str]] = ()
+    ) -> Conversation:
         """Start a conversation about documents, files or folders. A `Library` is indexed once, for many of them."""
         if len(documents) == 1 and isinstance(documents[0], Library):
             library = documents[0]
         else:
             library = Library([document for source in documents for document in _documents_in(source)])
             self.finder.prepare(library)
-        return Conversation(library, self.finder, self._judgement, self._word)
+        return Conversation(
+            library, self.finder, self._judgement, self._word, tuple(Utterance(*turn) for turn in history)
+        )
 
     def _word(self, query: Query, span: Span) -> str:
         return self.responder.respond([query], [span])[0].text if self._wording.rewrites(span) else polish(span.text)

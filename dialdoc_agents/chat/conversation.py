@@ -35,6 +35,7 @@ class Answer:
     heading: str | None = None
     page: int | None = None
     runners_up: tuple["Answer", ...] = ()
+    note: str | None = None  # anything else that the user should know about this reply
 
     @classmethod
     def at(cls, span: Span, reply: str, confidence: float) -> "Answer":
@@ -61,16 +62,22 @@ class Answer:
 
 class Conversation:
     def __init__(
-        self, library: Library, finder: Finder, judgement: Judgement, word: Callable[[Query, Span], str]
+        self,
+        library: Library,
+        finder: Finder,
+        judgement: Judgement,
+        word: Callable[[Query, Span], str],
+        history: tuple[Utterance, ...],
     ) -> None:
         self.library, self._finder, self._judgement, self._word = library, finder, judgement, word
         self.reset()
+        self._history = history
 
     def reset(self) -> None:
         self._history: tuple[Utterance, ...] = ()
         self._document: Document | None = None
 
-    def ask(self, text: str) -> Answer:
+    def ask(self, text: str, *, always: bool = False) -> Answer:
         """Small talk and declined questions are not remembered, so they don't lead the next answer astray."""
         require(len(text) <= limits.TURN_CHARACTERS, f"A turn can have at most {limits.TURN_CHARACTERS:,} characters.")
         text = clean(text.encode(errors="replace").decode())
@@ -79,7 +86,7 @@ class Conversation:
             return Answer(pleasantry)
         history = (*self._history, Utterance("user", text))
         finding = self._finder.find(self.library, history, self._document)
-        if self._judgement.margin(finding) < 0:
+        if not always and self._judgement.margin(finding) < 0:
             return Answer(DECLINED)
         best, *others = finding.options
         confidence = self._judgement.sureness(finding)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import bm25s
 import numpy as np
@@ -14,6 +14,7 @@ from rapidfuzz.distance import OSA
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.documents.document import Document, Span
+from dialdoc_agents.documents.reading import read_documents
 from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.focused.layout import Floats, layout_of
 
@@ -62,6 +63,24 @@ class Library:
         self._by_sentence, self._by_document = bm25s.BM25(), bm25s.BM25()
         self._by_sentence.index(texts, show_progress=False)
         self._by_document.index(whole, show_progress=False)
+
+    @classmethod
+    def open(cls, path: Path, exclude: Sequence[str] = ()) -> "Library":
+        return cls(read_documents(path))
+
+    @property
+    def names(self) -> list[str]:
+        return [document.id for document in self.documents]
+
+    @property
+    def skipped(self) -> list[str]:
+        return [note for document in self.documents for note in document.notes]
+
+    def document(self, name: str) -> Document:
+        return self.documents[self.names.index(name)]
+
+    def plus(self, documents: Sequence[Document]) -> "Library":
+        return Library([*self.documents, *documents])
 
     def knows(self, term: str) -> bool:
         return term in self._by_sentence.vocab_dict
