@@ -1,14 +1,19 @@
 """Finds what a reply says that its sources don't."""
 
 import re
+from collections.abc import Sequence
 
-from dialdoc_agents.documents.facts import NEGATION, facts
+from dialdoc_agents.documents.facts import LEADING_ANSWER, NEGATION, facts
 from dialdoc_agents.documents.terms import terms
 
 _WORDS = re.compile(r"[\w']+|[,.;:?!]")
 _NAME = re.compile(r"(?<=[a-z\d,] )[A-Z][A-Za-z]+")
 _FILLER = re.compile(r"an?|the|to|be|been|of|in|for|you|your|we|it|is|are|will|do|does|any|yet|also|able|that|this")
 _NEGATION_REACH = 2  # content words
+_LIST_NUMBER = re.compile(r"^\s*(?:Step )?\d{1,2}[.):]\s", re.MULTILINE)
+_CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
+_LITERAL = re.compile(r"^\W*--?[a-zA-Z]|^[.~]*/|/.*/|\w[_=\\]\w")  # an option, a path or a setting
+_NEW_SHARE = 1 / 3  # of an answer's content words, those that neither the source nor the dialogue has
 _OPPOSITES = (
     ("before", "after"),
     ("more", "less"),
@@ -68,3 +73,27 @@ def reverses(reply: str, span: str) -> bool:
         return False
     flipped = any(said[word].isdisjoint(written[word]) for word in said.keys() & written.keys())
     return flipped or bool(NEGATION.search(reply) and not NEGATION.search(span))
+
+
+def fault_in_answer(reply: str, span: str, heading: str, turns: Sequence[str]) -> str:
+    """What is wrong with a language model's answer, if anything, in words that go on from "the language model".
+
+    It may echo the dialogue's words, but takes figures and commands from the source alone: a question can be wrong.
+    """
+    source = f"{heading}\n{span}"
+    said, written, asked = (set(terms(text)) for text in (reply, source, " ".join(turns)))
+    unnumbered = _LIST_NUMBER.sub("", reply)
+    if not reply or not reply.replace("\n", "").replace("\t", "").isprintable():
+        return "wrote nothing readable"
+    if set(facts(unnumbered)) - set(facts(source)) or invents_a_fact(unnumbered, " ".join([source, *turns])):
+        return "gave a figure, name or address that the source lacks"
+    commands = [line.strip() for fenced, inline in _CODE.findall(reply) for line in (fenced or inline).splitlines()]
+    literals = [word.strip("`*\"'(").rstrip("`*\"'.,;:)") for word in reply.split() if _LITERAL.search(word)]
+    if any(text not in source for text in commands + literals):
+        return "changed a command"
+    body = LEADING_ANSWER.sub("", reply, count=1) if LEADING_ANSWER.match(reply) else reply
+    if reverses(body, span):
+        return "may have reversed the source's meaning"
+    if not said & (set(terms(span)) - asked or written) or len(said - written - asked) > len(said) * _NEW_SHARE:
+        return "strayed from the source"
+    return ""

@@ -7,8 +7,6 @@ import numpy as np
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from dialdoc_agents.common.errors import require
-from dialdoc_agents.common.options import option
 from dialdoc_agents.data.dialogue import Example, Query
 from dialdoc_agents.data.tidy import tidy
 from dialdoc_agents.documents.document import Span
@@ -17,36 +15,13 @@ from dialdoc_agents.models.learner import Learner
 from dialdoc_agents.models.pretrained import CHARACTERS_A_TOKEN, encode
 from dialdoc_agents.models.response.decoding import decode
 from dialdoc_agents.models.response.guard import invents_a_fact, reverses, strays
-from dialdoc_agents.models.response.wording import (
-    CLUMSY_QUESTION,
-    briefly,
-    condition_in,
-    is_fragment,
-    polish,
-    without_verdict,
-)
+from dialdoc_agents.models.response.settings import ResponderSettings
+from dialdoc_agents.models.response.wording import by_rule, condition_in, polish, without_verdict
 from dialdoc_agents.models.training_settings import TrainingSettings
 
 _SPAN_TOKENS = 160
 _LEAD_IN_TOKENS = 20
 _REPLY_TOKENS = 128
-
-
-@dataclass(frozen=True)
-class ResponderSettings:
-    encoder: str = option("google/flan-t5-base", "a sequence-to-sequence model: a hub name or a folder")
-    history_tokens: int = option(48, "tokens of dialogue, newest turn first")
-    rewrite: str = option("fragments", "which spans the model words; the rest are only tidied", ("fragments", "all"))
-    guard: bool = option(True, "replace a reply that invents a fact, or reverses its span, by the tidied span")
-
-    def __post_init__(self) -> None:
-        require(self.history_tokens >= 0, f"--history-tokens can't be {self.history_tokens}.")
-
-    def rewrites(self, span: Span) -> bool:
-        """Whole sentences, and conditions that a rule turns into a good question, need no model by default."""
-        plain = briefly(span.text)
-        by_rule = plain.endswith("?") and not plain.startswith(CLUMSY_QUESTION)
-        return self.rewrite == "all" or (is_fragment(span.text) and not by_rule)
 
 
 @dataclass(frozen=True)
@@ -134,13 +109,13 @@ class Responder(Learner):
             zip(chosen, self.infer([self.prompt(queries[at], spans[at]) for at in chosen], write), strict=True)
         )
         return [
-            self.finish(drafts[at], query, span) if at in drafts else Reply(briefly(span.text), span)
+            self.finish(drafts[at], query, span) if at in drafts else Reply(by_rule(span), span)
             for at, (query, span) in enumerate(zip(queries, spans, strict=True))
         ]
 
     def finish(self, tokens: list[int], query: Query, span: Span) -> Reply:
         text = polish(without_verdict(self.tokenizer.decode(tokens, skip_special_tokens=True), span.text))
-        plain, fault = briefly(span.text), ""
+        plain, fault = by_rule(span), ""
         if not text or len(tokens) >= _REPLY_TOKENS or self.tokenizer.unk_token_id in tokens:
             fault = "garbled"
         elif self.settings.guard:

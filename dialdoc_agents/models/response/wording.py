@@ -1,12 +1,16 @@
-"""Rules that make a span, or a model's draft, read like an agent's turn."""
+"""Rules that make a span, or a model's draft, read like an agent's turn.
+
+Only Doc2Dial's text is tidied, because it comes tokenised. Anyone else's is quoted as it stands.
+"""
 
 import re
 
 from dialdoc_agents.data.tidy import tidy
+from dialdoc_agents.documents.document import Span
 from dialdoc_agents.documents.facts import LEADING_ANSWER
 from dialdoc_agents.documents.segment import split_sentences
+from dialdoc_agents.documents.structure import Kind
 
-CLUMSY_QUESTION = "Is it the case that"
 _REPLY_WORDS = 44
 _ENDED = re.compile(r"[.?!]\W*$")
 _CONDITION = re.compile(r"(?:(?:and|or|but|also|however|even),? )?if (?P<body>[^.?!]+?)[\s,:;]*$", re.IGNORECASE)
@@ -15,6 +19,9 @@ _FRAGMENT = re.compile(
     r"|(?P<verb>[Aa]re|[Ww]ere) (?!you|there|they|we|all|the)(?P<state>[^.?!]+?))[,;:](?: and| or)?"
 )
 _MAIN_CLAUSE = re.compile(r", (?:then )?(?:you|we|they|it|your|please|call|contact|visit|go|use|see)\b")
+_SERIES = re.compile(r"(?:[^,]*,)+(?: [^,]*)? (?:and|or) [^,]*")
+_ONE_CLAUSE = re.compile(r"If (?P<body>(?:(?!\b(?:and|or|but|if)\b)[\w $%'-])+),")
+_CODE = re.compile(r"[`<>|\\{}=*_~]|(?<!\S)[-./]+\w|\w/\w")
 _CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'d": " would"}
 _AUXILIARY = re.compile(
     r"(?P<subject>you|your(?: [\w'-]+){1,2}?|it|they|there) "
@@ -30,14 +37,46 @@ _PLAIN_VERB = re.compile(
 _QUESTION = re.compile(r"(?:do|does|did|are|is|were|was|have|has|can|will|would) (?:you|your|it|this|there)\b", re.I)
 
 
+def quote(span: Span) -> str:
+    """The span with its lines and characters, after its table's column names if it lacks them."""
+    if span.document.domain:
+        return "\n".join(filter(None, map(tidy, span.text.splitlines())))
+    text, block = span.text.strip(), span.document.block(span.stripped().units[0])
+    named = all(name in text for name, cell in zip(block.header, block.cells, strict=False) if cell)
+    whole_row = span.document.run(block.first, block.last).text.strip() in text
+    return text if named or not whole_row else f"{' | '.join(block.header)}\n{text}"
+
+
+def is_sentences(span: Span) -> bool:
+    """Whether the span is one paragraph of prose, with nothing in it that must be copied to the letter."""
+    first, last = map(span.document.block, span.stripped().units)
+    return first == last and first.kind is Kind.PROSE and not first.level and not _CODE.search(quote(span))
+
+
+def lone_question(span: Span) -> str | None:
+    """What a condition without its consequence asks, if it is one plain clause: "If you are over 18,"."""
+    match = _ONE_CLAUSE.fullmatch(quote(span))
+    return _inverted(match["body"]) if match and is_sentences(span) else None
+
+
+def by_rule(span: Span) -> str:
+    """The reply to a benchmark's turn, without a model."""
+    return briefly(span.text) if span.document.domain else lone_question(span) or quote(span)
+
+
+def _has_main_clause(text: str) -> bool:
+    """Whether something follows a comma, other than the rest of a series."""
+    return bool(_MAIN_CLAUSE.search(text)) or (", " in text and not _SERIES.fullmatch(text))
+
+
 def condition_in(text: str) -> str | None:
     """What follows the "if" of a condition that stands alone, without its consequence."""
     match = _CONDITION.match(tidy(text))
-    return match["body"] if match and not _MAIN_CLAUSE.search(match["body"]) else None
+    return match["body"] if match and not _has_main_clause(match["body"]) else None
 
 
-def as_question(condition: str) -> str:
-    """The question whose answer is yes exactly when the condition holds."""
+def _inverted(condition: str) -> str | None:
+    """The question whose answer is yes exactly when the condition holds, if moving or adding one verb makes it."""
     plain = re.sub(r"(?i)^(you|they)('re|'ve|'ll|'d)", lambda m: m[1] + _CONTRACTIONS[m[2].lower()], condition)
     if not re.search(r"n't\b|\bnot\b|\b(?:and|or|but) (?:you|your|if|have|want|need)\b", plain):
         if match := _AUXILIARY.fullmatch(plain):
@@ -45,11 +84,13 @@ def as_question(condition: str) -> str:
         if match := _PLAIN_VERB.fullmatch(plain):
             happened = match["rest"].startswith(("fail ", "lose ", "miss "))
             return f"{'Did' if happened else 'Do'} you {match['rest']}?"
-    return f"{CLUMSY_QUESTION} {condition}?"
+    return None
 
 
-def _fragment_as_question(text: str) -> str | None:
-    """Doc2Dial's conditions also come as "To renew ," and as the list item "Are over 18 ;"."""
+def question_for(text: str) -> str | None:
+    """A natural question for one of Doc2Dial's conditions, which also come as "To renew ," and "Are over 18 ;"."""
+    if condition := condition_in(text):
+        return _inverted(condition)
     match = _FRAGMENT.fullmatch(tidy(text))
     if not match or _MAIN_CLAUSE.search(match[0]):
         return None
@@ -57,12 +98,12 @@ def _fragment_as_question(text: str) -> str | None:
 
 
 def polish(text: str) -> str:
-    """One or more whole sentences: tidy, with a capital and a final stop, and no condition left hanging."""
+    """Doc2Dial's text as whole sentences: tidy, with a capital and a final stop, and no condition left hanging."""
     text = re.sub(r"\s*(?<=\w)\s*\n+\s*(?=\w)", ": ", text.strip())  # a heading, and what is under it
-    if condition := condition_in(text):
-        return as_question(condition)
-    if question := _fragment_as_question(text):
+    if question := question_for(text):
         return question
+    if condition := condition_in(text):
+        return f"Is it the case that {condition}?"
     text = re.sub(r"(?:[\s,;:]|(?<=[,;] )(?:and|or)\b)+$", "", tidy(text).lstrip(",;: "))
     if text and not re.search(r"[.?!][\"')]*$", text):
         text += "?" if _QUESTION.match(text) else "."
