@@ -56,7 +56,7 @@ def _chat(args: argparse.Namespace) -> None:
     from dialdoc_agents.cli.terminal import chat
     from dialdoc_agents.review.session import Session
 
-    chat(lambda: Session(*parts))
+    chat(parts[1], lambda: Session(*parts))
 
 
 def _serve(args: argparse.Namespace) -> None:

@@ -1,49 +1,116 @@
 """A conversation as the terminal and the page hold it: with one model or two, logged and rated."""
 
 import secrets
+import threading
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from dialdoc_agents.chat.assistant import Assistant
-from dialdoc_agents.chat.conversation import Answer
+from dialdoc_agents.chat.conversation import Answer, Conversation
+from dialdoc_agents.chat.intent import small_talk
 from dialdoc_agents.chat.library import Library
+from dialdoc_agents.chat.settings import ChatSettings
 from dialdoc_agents.common import limits
-from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.data.dialogue import Role
 from dialdoc_agents.documents.document import Span
 from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating
 
 
+@dataclass
+class Side:
+    """One model's part in a turn."""
+
+    answer: Answer  # as it is shown
+    record: LoggedTurn
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A turn that has been answered, but is not yet part of the session."""
+
+    sides: list[Side]
+    conversations: dict[str, Conversation]  # as they stand after it
+
+
 class Session:
-    def __init__(self, assistants: Mapping[str, Assistant], library: Library, log: ChatLog | None = None) -> None:
+    """Takes one turn at a time. `library` may be replaced between turns, and the chat goes on about the new one."""
+
+    def __init__(
+        self, assistants: Mapping[str, Assistant], library: Library | None, log: ChatLog | None = None
+    ) -> None:
         self.library, self.log = library, log
-        self.turns: list[list[LoggedTurn]] = []  # for each turn, the answers in the order shown
+        self.turns: list[list[Side]] = []  # for each turn, the answers in the order shown
+        self._assistants = assistants
         self._id = secrets.token_hex(8)
-        self._conversations = {name: assistant.conversation(library) for name, assistant in assistants.items()}
+        self._conversations: dict[str, Conversation] = {}
+        self._rating = threading.Lock()
 
-    def ask(self, text: str) -> list[Answer]:
-        """Each model's answer, in a new random order every turn, so that a comparison is blind."""
+    @property
+    def blind(self) -> bool:
+        return len(self._assistants) > 1
+
+    def ask(self, text: str) -> list[Side]:
+        return self.keep(self.draft(text))
+
+    def draft(self, text: str) -> Draft:
+        """Each model's answer, in a new random order. This changes nothing, so a turn can be abandoned at any point."""
+        if (library := self.library) is None:
+            raise DialdocError("Upload a document first.")
         require(len(self.turns) < limits.CONVERSATION_TURNS, "This conversation is at its limit. Start a new one.")
-        names = secrets.SystemRandom().sample(list(self._conversations), len(self._conversations))
-        answers = [self._conversations[name].ask(text) for name in names]
-        number = len(self.turns)
-        self.turns.append(
-            [
-                LoggedTurn(self._id, number, name, text, answer.reply, self.span_of(answer))
-                for name, answer in zip(names, answers, strict=True)
-            ]
-        )
-        if self.log:
-            for turn in self.turns[-1]:
-                self.log.add_turn(turn)
-        return answers
+        names = secrets.SystemRandom().sample(list(self._assistants), len(self._assistants))
+        conversations = {name: self._continued(name, library) for name in names}
+        sides, now = [], datetime.now(UTC)
+        for name, conversation in conversations.items():
+            answer = conversation.ask(text)
+            declined = answer.span is None and not small_talk(text)
+            shown = _blinded(answer, declined) if self.blind else answer
+            span = _span_of(answer, library)
+            record = LoggedTurn(
+                self._id, len(self.turns), name, text, shown.reply, span, declined=declined, asked_at=now
+            )
+            sides.append(Side(shown, record))
+        return Draft(sides, conversations)
 
-    def span_of(self, answer: Answer) -> Span | None:
-        if answer.start is None or answer.end is None:
-            return None
-        return Span(next(d for d in self.library.documents if d.id == answer.document), answer.start, answer.end)
+    def keep(self, draft: Draft) -> list[Side]:
+        """Make a draft the next turn. If it can't be logged, it never happened."""
+        if self.log:
+            self.log.add_turn(*(side.record for side in draft.sides))
+        self.turns.append(draft.sides)
+        self._conversations = draft.conversations
+        return draft.sides
 
     def rate(self, turn: int, answer: int, rating: Rating) -> None:
-        require(self.log, "Ratings need a log. Start dialdoc with --log FILE.")
+        """Replace an answer's rating. If that can't be logged, the earlier one stands."""
+        if self.log is None:
+            raise DialdocError("Ratings need a log. Start dialdoc with --log FILE.")
         require(0 <= turn < len(self.turns) and 0 <= answer < len(self.turns[turn]), "There is no such answer.")
-        self.turns[turn][answer].rating = rating
-        if self.log:
-            self.log.add_rating(self.turns[turn][answer])
+        with self._rating:
+            side = self.turns[turn][answer]
+            self.log.add_rating(rated := replace(side.record, rating=rating, rated_at=datetime.now(UTC)))
+            side.record = rated
+
+    def _continued(self, name: str, library: Library) -> Conversation:
+        if (conversation := self._conversations.get(name)) and conversation.library is library:
+            return copy(conversation)
+        history: list[tuple[Role, str]] = []
+        for record in (side.record for sides in self.turns for side in sides):
+            if record.model == name and record.span and record.span.document.id in library.names:
+                history += [("user", record.user), ("agent", record.reply)]
+        return self._assistants[name].conversation(library, history=history)
+
+
+def _span_of(answer: Answer, library: Library) -> Span | None:
+    if answer.document is None or answer.start is None or answer.end is None:
+        return None
+    return Span(library.document(answer.document), answer.start, answer.end)
+
+
+def _blinded(answer: Answer, declined: bool) -> Answer:
+    """Only what is to be judged. Confidence, runners-up, notes and a model's own refusal would each give it away."""
+    reply = ChatSettings().refusal_message if declined else answer.reply
+    return Answer(
+        reply, answer.span, answer.document, answer.start, answer.end, heading=answer.heading, page=answer.page
+    )

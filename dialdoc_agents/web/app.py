@@ -112,7 +112,7 @@ def _session(visit: Visit) -> Session:
 
 def _turn(visit: Visit, text: str) -> schemas.Turn:
     session = _session(visit)
-    answers = session.ask(text)
+    answers = [side.answer for side in session.ask(text)]
     return schemas.Turn(turn=len(session.turns) - 1, answers=[_body(session, answer) for answer in answers])
 
 
@@ -130,7 +130,8 @@ def _span(visit: Visit, place: schemas.Place) -> Span:
 
 def _body(session: Session, answer: Answer) -> schemas.AnswerBody:
     place = None
-    if span := session.span_of(answer):
+    if answer.document:
+        span = Span(session.library.document(answer.document), answer.start, answer.end)
         first, last = span.units
         place = schemas.Place(document=session.library.documents.index(span.document), first=first, last=last)
     runners_up = [_body(session, other) for other in answer.runners_up]

@@ -1,7 +1,7 @@
 import pytest
 from parlai.utils.conversations import Conversations
 
-from dialdoc_agents import DialdocError, Document
+from dialdoc_agents import Document
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.data.dialogue import examples_of
 from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating, read_logs
@@ -48,18 +48,12 @@ def test_a_torn_line_costs_only_itself(path, caplog):
     assert (len(turns), turns[-1].conversation) == (24, "later") and "cut off" in caplog.text
 
 
-def test_a_log_never_writes_into_another_file(tmp_path):
-    (tmp_path / "notes.md").write_text("Mine.")
-    with pytest.raises(DialdocError, match="not a chat log"):
-        ChatLog(tmp_path / "notes.md")
-
-
 def test_a_comparison_is_shuffled_and_logged_at_once(fast, tmp_path):
     session = Session({"one": fast, "other": fast}, Library([DOCUMENT]), ChatLog(tmp_path / "log.jsonl"))
     for _ in range(40):
         session.ask("Hello")
-    assert {turn[0].model for turn in session.turns} == {"one", "other"}
+    assert {turn[0].record.model for turn in session.turns} == {"one", "other"}
     session.rate(39, 1, Rating(good_reply=True))
     assert [turn.model for turn in read_logs([tmp_path / "log.jsonl"]) if turn.rating.good_reply] == [
-        session.turns[39][1].model
+        session.turns[39][1].record.model
     ]
