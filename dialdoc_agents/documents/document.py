@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import attrgetter
@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from dialdoc_agents.common.errors import require
+from dialdoc_agents.documents.segment import LONGEST_UNIT, SENTENCE_END
 from dialdoc_agents.documents.structure import Block, Kind, inferred_blocks
 
 T = TypeVar("T")
@@ -41,7 +42,12 @@ class Document:
             object.__setattr__(self, "blocks", inferred_blocks(self.units()))
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """Each block's fields are left out where they have their defaults."""
+        blocks = [
+            {key: value for key in Block.__slots__ if (value := getattr(b, key)) or key in ("first", "last")}
+            for b in self.blocks
+        ]
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"blocks": blocks}
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Document":
@@ -50,16 +56,16 @@ class Document:
 
     @staticmethod
     def read(path: str | Path) -> "Document":
-        """Read a plain text, Markdown, HTML, PDF or DOCX file."""
+        """Read a file in any of the formats that docs/files.md lists."""
         from dialdoc_agents.documents.reading import read_document  # which builds on this module
 
         return read_document(Path(path).expanduser())
 
     @classmethod
-    def from_units(cls, id: str, units: Iterable[str], domain: str = "") -> "Document":
+    def from_units(cls, id: str, units: Iterable[str], domain: str = "", **others: Any) -> "Document":
         texts = list(units)
         edges = (0, *accumulate(map(len, texts)))
-        return cls(id, "".join(texts), edges[:-1], edges[1:], domain)
+        return cls(id, "".join(texts), edges[:-1], edges[1:], domain, **others)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -94,6 +100,20 @@ class Document:
     @cached_property
     def headings(self) -> list[int]:
         return [block.first for block in self.blocks if block.kind is Kind.HEADING]
+
+    @cached_property
+    def sentences(self) -> list[tuple[int, int]]:
+        """The first and last unit of each sentence. A heading, row or piece of code is one, unless it is very long."""
+        sentences = []
+        for block in self.blocks:
+            first = block.first
+            for unit in range(block.first, block.last):
+                full = self.ends[unit + 1] - self.starts[first] > LONGEST_UNIT
+                if full or SENTENCE_END.search(self.unit(unit)[-20:]):
+                    sentences.append((first, unit))
+                    first = unit + 1
+            sentences.append((first, block.last))
+        return sentences
 
     def run(self, first: int, last: int) -> "Span":
         """The span from the start of unit `first` to the end of unit `last`."""

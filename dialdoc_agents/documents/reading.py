@@ -1,81 +1,122 @@
-"""Reads one file as a document, or a folder as several."""
+"""Reads a file as a document."""
 
-import logging
-import os
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
 from pathlib import Path, PurePath
 
 from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.documents.document import Document
-from dialdoc_agents.documents.readers.blocks import decode, to_document
-from dialdoc_agents.documents.readers.lines import text_blocks
-from dialdoc_agents.documents.readers.markup import docx_blocks, html_blocks, markdown_blocks
-from dialdoc_agents.documents.readers.pdf import pdf_blocks
+from dialdoc_agents.documents.readers.encoding import decode
+from dialdoc_agents.documents.readers.parts import Part, to_document
 
-logger = logging.getLogger(__name__)
+Read = tuple[list[Part], list[str]]  # and notes on what could not be read
+_LIBRARIES = ("firecrawl-anydoc", "liteparse", "pyromark", "rapidocr", "selectolax", "sentencex")
 
-_TEXT_READERS = {
-    **dict.fromkeys((".txt", ".text"), text_blocks),
-    **dict.fromkeys((".md", ".markdown"), markdown_blocks),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), html_blocks),
+# Each reader imports its libraries when it is first used, so that commands start quickly.
+
+
+def _source(content: bytes) -> str:
+    text = decode(content)
+    limits.at_most(len(text), limits.SOURCE_CHARACTERS, "characters")
+    limits.at_most(max(map(text.count, "\n\r\f")), limits.LINES, "lines")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _text(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.text import text_parts
+
+    return text_parts(_source(content)), []
+
+
+def _markdown(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.markdown import markdown_parts
+
+    return markdown_parts(_source(content)), []
+
+
+def _html(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.html import html_parts
+
+    return html_parts(decode(content, html=True)), []
+
+
+_READERS: dict[str, Callable[[bytes], Read]] = {
+    **dict.fromkeys((".txt", ".text"), _text),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), _markdown),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), _html),
 }
-SUFFIXES = (*_TEXT_READERS, ".pdf", ".docx")
+SUFFIXES = (*_READERS, ".pdf", ".docx")
 
 
-def _suffix(name: str) -> str:
+@cache
+def reader_version() -> str:
+    """Changes whenever the same bytes might be read differently: with this package's code, or its libraries."""
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    for library in _LIBRARIES:
+        digest.update(str([found.version for found in metadata.distributions(name=library)][:1]).encode())
+    return digest.hexdigest()[:16]
+
+
+def printable(name: str | PurePath) -> str:
+    """A file's name as text that can be shown and stored: odd bytes and terminal controls are spelled out."""
+    text = str(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return "".join(f"\\x{ord(each):02x}" if each < " " or "\x7f" <= each <= "\x9f" else each for each in text)
+
+
+def check_format(name: str) -> str:
     suffix = PurePath(name).suffix.lower()
     require(suffix in SUFFIXES, f"Can't read {name}: dialdoc reads {', '.join(SUFFIXES)} files.")
     return suffix
 
 
 def parse_document(name: str, content: bytes) -> Document:
-    """`name` gives the format, and becomes the document's id."""
-    suffix = _suffix(name)
+    """`name` gives the format, and becomes the document's id. Nothing else in the document depends on it."""
+    name = printable(name)
+    suffix = check_format(name)
     try:
         require(content, "it is empty.")
-        if suffix in _TEXT_READERS:
-            return to_document(name, _TEXT_READERS[suffix](decode(content)))
-        return to_document(name, pdf_blocks(content, name) if suffix == ".pdf" else docx_blocks(content))
+        if suffix not in _READERS:
+            from dialdoc_agents.documents.readers import blocks, markup, pdf
+
+            return blocks.to_document(
+                name, pdf.pdf_blocks(content, name) if suffix == ".pdf" else markup.docx_blocks(content)
+            )
+        return to_document(name, *_READERS[suffix](content))
     except DialdocError as error:
         raise DialdocError(f"Can't read {name}: {error}") from error
 
 
 def read_bytes(path: Path) -> bytes:
+    name = printable(path)
     try:
         require(
-            path.stat().st_size <= limits.FILE_BYTES, f"Can't read {path}: it has over {limits.FILE_BYTES:,} bytes."
+            path.stat().st_size <= limits.FILE_BYTES, f"Can't read {name}: it has over {limits.FILE_BYTES:,} bytes."
         )
-        require(path.is_file(), f"Can't read {path}: it is not a file.")
+        require(path.is_file(), f"Can't read {name}: it is not a file.")
         return path.read_bytes()
     except OSError as error:
-        raise DialdocError(f"Can't read {path}: {error.strerror}.") from error
+        raise DialdocError(f"Can't read {name}: {error.strerror}.") from error
     except ValueError as error:
-        raise DialdocError(f"{str(path)!r} is not a file's name: {error}.") from error
+        raise DialdocError(f"{name} is not a file's name: {error}.") from error
 
 
 def read_document(path: Path, name: str | None = None) -> Document:
     if path.is_file():
-        _suffix(name or path.name)
+        check_format(printable(name or path.name))
     return parse_document(name or path.name, read_bytes(path))
 
 
 def read_documents(path: Path) -> list[Document]:
-    """A file, or every readable file under a folder. Each one that is skipped is named in a warning."""
-    path = path.expanduser()
-    if not path.is_dir():
-        return [read_document(path)]
-    files: list[Path] = []
-    for folder, folders, names in os.walk(path, onerror=lambda error: logger.warning("Skipped. %s", error)):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
-        require(len(files) <= limits.FOLDER_FILES, f"{path} holds over {limits.FOLDER_FILES:,} files.")
-    documents, size = [], 0
-    for file in sorted(files):
-        try:
-            documents.append(read_document(file, file.relative_to(path).as_posix()))
-            size += len(documents[-1].text)
-        except DialdocError as error:
-            logger.warning("Skipped. %s", error)
-        require(size <= limits.FOLDER_CHARACTERS, f"{path} holds over {limits.FOLDER_CHARACTERS:,} characters of text.")
-    require(documents, f"{path} holds no document that dialdoc can read.")
+    import logging
+
+    from dialdoc_agents.documents.folders import read_folder
+
+    documents, skipped = read_folder(path)
+    for message in skipped:
+        logging.getLogger(__name__).warning("Skipped. %s", message)
     return documents

@@ -1,29 +1,34 @@
 """Cuts ordinary prose into units like Doc2Dial's: sentences, with an opening condition as a unit of its own."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
-_BOUNDARY = re.compile(
-    r"""
-      \n\s*
-    | [.?!]["')\u201d\u2019]*(?:\[\d+\])?\s+(?=["'(\u201c]?[A-Z0-9])
-    | (?<=[a-z)]{2})[.?!](?=[A-Z][a-z '])       # the space after the stop is missing
-    | ;\s+
-    """,
-    re.VERBOSE,
-)
-_ABBREVIATION = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|No|vs|approx|Inc|Fig)|\b[A-Za-z]|^\s*\d+)$")
+import sentencex
+
+LONGEST_UNIT = 1_000  # characters
+SUPERSCRIPTS = "\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
+SENTENCE_END = re.compile(rf"(?:[.?!\u2026\u3002\uff01\uff1f][\"')\u201d\u2019{SUPERSCRIPTS}]*(?:\[\d+\])*|\n)\s*$")
+
+_LINE_END = re.compile(r"(?:(?<![\w,])\n|\n(?![a-z]))\s*")  # but not a break in the middle of a sentence
+_SPACE = re.compile(r"\s*")
+_NOTE_MARK = re.compile(rf"(?<=[.?!])[{SUPERSCRIPTS}]+")
+_WORD = re.compile(r"[^\W\d_]{2}")
 _CONDITION = re.compile(r"\s*(?:If|When|Unless|Once)\b[^,]{8,200},\s+(?!(?:and|or)\b)(?=\S+\s+\S+\s+\S)")
+_PART = re.compile(r".{1,300}(?:\s+|$)|.{1,300}", re.DOTALL)
 
 
 def split_sentences(text: str) -> list[str]:
     """Pieces that join back into `text`."""
+    unmarked = _NOTE_MARK.sub(lambda mark: " " * len(mark[0]), text)
+    stops = accumulate(map(len, sentencex.segment("en", unmarked)))
+    # A stop with no space after it is inside a name, such as System.Text, except in scripts that use no spaces.
+    ends = {space.end() for stop in stops if (space := _SPACE.match(text, stop))}
+    ends = {end for end in ends if not "!" <= text[end - 1 : end] <= "~"}
     edges = [0]
-    for match in _BOUNDARY.finditer(text):
-        before = text[max(edges[-1], match.start() - 10) : match.start()]
-        abbreviated = match[0][0] == "." and "\n" not in match[0] and _ABBREVIATION.search(before)
-        if before.strip() and not abbreviated and match.end() < len(text):
-            edges.append(match.end())
+    for end in sorted(ends | {line.end() for line in _LINE_END.finditer(text)}):
+        ends_line = text[end - 1 : end] == "\n" and text[edges[-1] : end].strip()
+        if end < len(text) and (ends_line or _WORD.search(text, edges[-1], end)):  # "2." goes with what it numbers
+            edges.append(end)
     return [text[start:end] for start, end in pairwise([*edges, len(text)])]
 
 
@@ -31,6 +36,10 @@ def split_units(text: str) -> list[str]:
     """Pieces that join back into `text`."""
     units = []
     for sentence in split_sentences(text):
-        condition = _CONDITION.match(sentence)
-        units += [condition[0], sentence[condition.end() :]] if condition else [sentence]
+        if len(sentence) > LONGEST_UNIT:  # text without stops, such as a transcript, would otherwise be one answer
+            units += _PART.findall(sentence)
+        elif condition := _CONDITION.match(sentence):
+            units += [condition[0], sentence[condition.end() :]]
+        else:
+            units.append(sentence)
     return units

@@ -1,0 +1,80 @@
+"""Undoes what printing did to a text: running lines, a table of contents, and lines that end mid-sentence."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from dialdoc_agents.documents.readers.parts import BULLET, TICKED, UNTICKED
+
+ITEM = re.compile(
+    r"""
+    (?: (?:[-*+]\ +)? (?: (?P<ticked>\[[xX]\]|[\u2611\u2612]) | (?P<unticked>\[\ \]|\u2610) )
+      | (?P<bullet>[-*+\u00b7\u2022\u2023\u25e6\u25aa\u25a0\u25cf\u25cb\u2013\uf0b7\uf0a7])
+      | \(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] | \d{1,2}(?:\.\d{1,2})+\.?(?=\s+[A-Z])
+    )\s+(?=\S)
+    """,
+    re.VERBOSE,
+)
+PAGE_NUMBER = re.compile(
+    r"[-\u2013\[ ]*(?:page )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?[-\u2013\] ]*", re.IGNORECASE
+)
+_CONTENTS = re.compile(r"\s*(?:table of |short )?contents", re.IGNORECASE)
+_LEADER = re.compile(r"(?:\. ?){4}\s*(?:(\d{1,4})|[ivx]+)$")
+_LINES_WITHOUT_LEADERS = 8  # in a table of contents, chapters often have none
+_BROKEN_ADDRESS = re.compile(r"(?:://|\bwww\.)\S*[-_=&?#%]$|\bhttps?:/{0,2}$")
+_OPEN_ADDRESS = re.compile(r"(?:://|\bwww\.)\S*[/.]$")
+_REST_OF_ADDRESS = re.compile(r"[a-z\d~][\w%-]*(?:[/_=#?]|\.\w)|(?:com|org|net|gov|edu|html?|pdf)\b")
+
+
+def marker_of(item: re.Match[str]) -> str:
+    return TICKED if item["ticked"] else UNTICKED if item["unticked"] else BULLET if item["bullet"] else item[0].strip()
+
+
+def gap(before: str, after: str) -> str:
+    """What stands for the end of a line: nothing after a hyphen or inside a web address, or else a space."""
+    end = before[-300:].rpartition(" ")[2]
+    in_address = _BROKEN_ADDRESS.search(end) or (_OPEN_ADDRESS.search(end) and _REST_OF_ADDRESS.match(after))
+    return "" if in_address or (re.search(r"\w[-\xad]$", end[-2:]) and not after.startswith(("and ", "or "))) else " "
+
+
+def joined(lines: Sequence[str]) -> str:
+    lines = [line for line in lines if line]
+    return "".join(line + gap(line, after) for line, after in zip(lines, [*lines[1:], ""], strict=False)).rstrip()
+
+
+def without_running_lines(pages: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Drops a page's first and last line if it is a page number, or recurs, its number apart, on half of the pages."""
+
+    def outer(page: Sequence[str]) -> dict[int, str]:
+        filled = [at for at, line in enumerate(page) if line.strip()]
+        return {at: re.sub(r"(?i)(?:page |\s\s)\d+|^\d+\s\s", "", page[at].strip()) for at in filled[:1] + filled[-1:]}
+
+    if len(pages) == 1:
+        return [list(pages[0])]
+    counts = Counter(text for page in pages for text in set(outer(page).values()))
+    kept = []
+    for page in pages:
+        often = {at for at, text in outer(page).items() if counts[text] >= max(2, len(pages) / 2 - 1)}
+        dropped = often | {at for at in outer(page) if PAGE_NUMBER.fullmatch(page[at].strip())}
+        lines = "\n".join(line for at, line in enumerate(page) if at not in dropped).strip("\n").split("\n")
+        kept.append(lines if lines[0].lstrip()[:1].islower() else ["", *lines])
+    return kept
+
+
+def contents_of(lines: Sequence[str]) -> range:
+    """Where a table of contents is: that heading, and under it lines with dotted leaders and rising page numbers."""
+    start = next((at for at, line in enumerate(lines) if _CONTENTS.fullmatch(line)), len(lines))
+    end, numbers = start, list[int]()
+    for at in range(start + 1, len(lines)):
+        if at > end + _LINES_WITHOUT_LEADERS:
+            break
+        if leader := _LEADER.search(lines[at][-40:]):
+            end = at
+            numbers += [int(leader[1])] if leader[1] else []
+    rising = numbers[:10] == sorted(numbers[:10])  # a list of figures may follow, and start again
+    return range(start, end + 1) if numbers and rising else range(0)
+
+
+def without_contents(lines: Sequence[str]) -> list[str]:
+    contents = contents_of(lines)
+    return [line for at, line in enumerate(lines) if at not in contents]

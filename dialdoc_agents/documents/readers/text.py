@@ -1,0 +1,162 @@
+"""Plain text, whose structure shows only in its layout. Where that is in doubt, the lines stay as they are."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from statistics import median
+
+from dialdoc_agents.documents.readers.columns import RULE, grid_at
+from dialdoc_agents.documents.readers.pages import ITEM, joined, marker_of, without_contents, without_running_lines
+from dialdoc_agents.documents.readers.parts import Part, clean, looks_like_heading, visible
+from dialdoc_agents.documents.readers.rows import table_rows
+from dialdoc_agents.documents.structure import Kind
+
+_PARAGRAPH = re.compile(r"^ *```.*\n(?s:(.{0,20000}?))\n *``` *$|(?:^.*\S.*\n?)+", re.MULTILINE)
+_FRAME = re.compile(r"^( *(?:\* +)?)\* (.{40,}?) \*$", re.MULTILINE)  # the sides of a box of asterisks
+_WORD = re.compile(r"[(\"']?[^\W\d_]+(?:['\u2019-][^\W\d_]+)*[.,;:?!)\"']*|\d+[.,]?")
+_CODE = re.compile(r"[;{}\\]$|^\s*(?:[$#>] |<[/?\w].*>$|at [\w.$]+\(|[\w.]+ ?= ?\S+$)")
+_TITLE = re.compile(r"\s*Title: +(.+)\n\n")
+_HASHED = re.compile(r"(#{1,6}) +(.+)")
+_LABELLED = re.compile(r"[^:]*[^\d:]: \S")  # "Phone: 555 0100", but not "Part 2: Fees"
+_WRAPPED_AT = range(28, 135)  # characters
+
+
+def text_parts(text: str) -> list[Part]:
+    text = _FRAME.sub(r"\1  \2", visible(text))
+    pages = without_running_lines([[line.rstrip() for line in page.split("\n")] for page in text.split("\f")])
+    lines = without_contents([line for page in pages for line in page])
+    widths = _wrapped_widths(lines)
+    reader = _Reader(median(widths) if len(widths) > len(lines) / 20 else None)
+    text = "\n".join(lines)
+    if title := _TITLE.match(text):
+        reader.heading(clean(title[1]), 1)
+    for paragraph in _PARAGRAPH.finditer(text, title.end() if title else 0):
+        if paragraph[1]:
+            reader.parts.append(Part(Kind.CODE, paragraph[1].strip("\n")))
+        else:
+            reader.paragraph(paragraph[0].rstrip("\n").split("\n"))
+    return reader.parts
+
+
+def _is_prose(text: str) -> bool:
+    words = text.split()
+    return len(words) >= 4 and sum(bool(_WORD.fullmatch(word)) for word in words) >= 0.6 * len(words)
+
+
+def _wrapped_widths(lines: Sequence[str]) -> list[int]:
+    """The lengths of the lines that end in the middle of a sentence."""
+    return [
+        len(line)
+        for line, after in pairwise(lines)
+        if len(line) in _WRAPPED_AT and after.lstrip()[:1].islower() and _is_prose(line) and not _CODE.search(line)
+    ]
+
+
+def _indent(line: str) -> int:
+    return len(line.expandtabs()) - len(line.expandtabs().lstrip())
+
+
+@dataclass
+class _Reader:
+    width: float | None  # at which the file's lines are wrapped
+    parts: list[Part] = field(default_factory=list)
+    indents: list[int] = field(default_factory=list)  # of the open lists
+    groups: int = 0
+    underlines: list[str] = field(default_factory=list)  # in the order of their levels
+
+    def paragraph(self, lines: list[str]) -> None:
+        start = at = 0
+        while at < len(lines):
+            if table := grid_at(lines, at):
+                self.lines(lines[start:at])
+                self.indents, self.groups = [], self.groups + 1
+                self.parts += table_rows(table.grid, table.header_rows, self.groups)
+                start = at = table.stop
+            elif RULE.fullmatch(lines[at]):
+                title = clean(lines[start]) if at == start + 1 else ""
+                slack = 80 if looks_like_heading(title) else 2
+                if title[:1].isalnum() and abs(len(title) - len(lines[at].strip())) <= slack:
+                    self.underlines += {lines[at].strip()[0]} - set(self.underlines)
+                    self.heading(title, 1 + self.underlines.index(lines[at].strip()[0]))
+                else:
+                    self.lines(lines[start:at])
+                start = at = at + 1
+            else:
+                at += 1
+        self.lines(lines[start:])
+
+    def heading(self, text: str, level: int = 0) -> None:
+        self.parts.append(Part(Kind.HEADING, text, level))
+        self.indents = []
+
+    def lines(self, lines: list[str]) -> None:
+        if not lines:
+            return
+        width = max(_wrapped_widths(lines), default=self.width)
+        if self.is_code(lines):
+            self.parts.append(Part(Kind.CODE, textwrap.dedent("\n".join(lines))))
+            return
+        runs = [[lines[0]]]  # each is one line as its writer typed it
+        for before, line in pairwise(lines):
+            if _runs_on(before, line, width, in_item=bool(ITEM.match(runs[-1][0].lstrip()))):
+                runs[-1].append(line)
+            else:
+                runs.append([line])
+        texts = [joined([clean(line) for line in run]) for run in runs]
+        goes_on = False
+        for at, (run, text) in enumerate(zip(runs, texts, strict=True)):
+            if len(runs) == 1 and (hashed := _HASHED.fullmatch(text)):
+                self.heading(hashed[2], len(hashed[1]))
+            elif len(run) == 1 and self.is_heading(text, texts[at - 1] if at else "", "".join(texts[at + 1 : at + 2])):
+                self.heading(text)
+            else:
+                self.block(text, _indent(run[0]), goes_on=goes_on)
+            goes_on = self.parts[-1].kind is not Kind.HEADING
+
+    def is_code(self, lines: list[str]) -> bool:
+        if ITEM.match(lines[0].lstrip()) or (len(lines) == 1 and _HASHED.fullmatch(lines[0])):
+            return False
+        signs = sum(bool(_CODE.search(line)) for line in lines)
+        set_in = min(map(_indent, lines)) >= 4 and not looks_like_heading(lines[0].strip())
+        return (set_in or signs > len(lines) / 2) and not _is_prose(" ".join(lines))
+
+    def is_heading(self, text: str, before: str, after: str) -> bool:
+        """Judged among its neighbours in the paragraph."""
+        item = ITEM.match(text)
+        if not looks_like_heading(text) or _LABELLED.match(text) or _CODE.search(text) or before.endswith(":"):
+            return False
+        if item and (self.indents or ITEM.match(after) or not text[0].isdigit()) and not text.isupper():
+            return False
+        if before and not before.endswith(tuple(".?!")):
+            return False
+        if not after:
+            return not before and not (self.parts and self.parts[-1].text.endswith(":"))
+        return text.isupper() or bool(ITEM.match(after)) or (not after[0].islower() and not looks_like_heading(after))
+
+    def block(self, text: str, indent: int, *, goes_on: bool) -> None:
+        item = ITEM.match(text)
+        was_in_list = bool(self.indents)
+        self.indents = [each for each in self.indents if each < indent] + [indent] * bool(item)
+        level = len(self.indents)
+        self.groups += bool(item) and not was_in_list
+        if item:
+            self.parts.append(Part(Kind.ITEM, text[item.end() :], level, marker_of(item), self.groups))
+        elif goes_on and self.parts[-1].level == level and len(self.parts[-1].text) < 300:
+            self.parts[-1] = replace(self.parts[-1], text=f"{self.parts[-1].text}\n{text}")
+        else:
+            self.parts.append(Part(Kind.PROSE, text, level, group=self.groups if level else 0))
+
+
+def _runs_on(before: str, line: str, width: float | None, *, in_item: bool) -> bool:
+    """Whether `before` ended only because the next word had no room."""
+    if width is None or len(before) > 1.25 * width or before.endswith(("{", "}", "\\")):
+        return False
+    if (_CODE.search(before) and not _is_prose(before)) or (_CODE.search(line) and not _is_prose(line)):
+        return False
+    text = line.lstrip()
+    if (item := ITEM.match(text)) and (in_item or item["bullet"] or before.endswith(tuple(".:;?!"))):
+        return False
+    room = width - len(before) - len(text.split()[0])
+    return room < (0.4 if text[0].islower() and _is_prose(before) else 0.1) * width
