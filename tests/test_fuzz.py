@@ -21,8 +21,9 @@ from dialdoc_agents.data.squad_files import read_squad
 from dialdoc_agents.data.tables import read_exchanges
 from dialdoc_agents.documents.reading import parse_document
 from dialdoc_agents.models.manifest import Manifest
-from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating, approved_exchanges, read_logs
+from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating, read_logs
 from dialdoc_agents.review.ratings import summarise
+from dialdoc_agents.review.training_data import approved_exchanges
 from dialdoc_agents.training.recipes import read_recipe
 from dialdoc_agents.zoo.catalogue import bundled
 from dialdoc_agents.zoo.entry import Entry

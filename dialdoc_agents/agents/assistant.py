@@ -18,6 +18,7 @@ from dialdoc_agents.data.dialogue import Example
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.documents.reading import read_documents
 from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.review.approvals import read_approvals
 from dialdoc_agents.zoo.catalogue import locate
 
 
@@ -75,9 +76,8 @@ class AssistantAgent(DialdocAgent):
             f"{self.folder} already holds an assistant. To fine-tune one, train an extractor or a responder with it "
             "as --init-model, and a new --model-file.",
         )
-        own = [teacher for teacher in self.teachers("train") if getattr(teacher, "is_approved", False)]
-        approved = [example for teacher in own for example in teacher.plain_examples()]
-        save_assistant(self.model_folder, self._extractor, self._responder, approved)
+        approvals = read_approvals([Path(name) for name in self.opt.get("dialogues") or ()])
+        save_assistant(self.model_folder, self._extractor, self._responder, approvals.answers)
         self.save_options(extractor=None, responder=None)
 
     def answer(self, examples: list[Example]) -> list[dict[str, Any]]:

@@ -12,7 +12,7 @@ from dialdoc_agents.documents.document import Span
 from dialdoc_agents.documents.facts import facts
 from dialdoc_agents.models.manifest import part_of
 from dialdoc_agents.models.response.settings import ResponderSettings
-from dialdoc_agents.models.response.wording import is_sentences, lone_question, quote
+from dialdoc_agents.models.response.wording import is_sentences, quote
 
 if TYPE_CHECKING:
     from dialdoc_agents.models.device import Hardware
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 
 def word(span: Span) -> str:
-    """The reply that needs no model: the span as it stands, or the question that a lone condition asks."""
-    return lone_question(span) or quote(span)
+    """The reply that needs no model: the span as it stands. Only Doc2Dial's tokenised text is tidied."""
+    return quote(span)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Dialogues, and the examples that they give. A `Query` is all that a model may see of an example."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -33,7 +34,8 @@ class Example:
     query: Query
     span: Span | None = None
     reply: str | None = None
-    act: str = ""
+    act: str = ""  # the agent's dialogue act
+    user_act: str = ""
 
     @property
     def dialogue_id(self) -> str:
@@ -53,7 +55,8 @@ class Target:
     id: str
     position: int
     span: Span | None = None
-    act: str = ""
+    act: str = ""  # the agent's dialogue act
+    user_act: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +74,7 @@ class Dialogue:
                 target.span,
                 self.turns[target.position + 1].text if target.span else None,
                 target.act,
+                target.user_act,
             )
             for target in self.targets
         ]
@@ -85,17 +89,28 @@ class Exchange:
     """A user's turn and the reply, as tables and chat logs hold them."""
 
     dialogue: str
-    document: Document
+    document: Document | None  # a turn with no answer needs none
     user: str
     agent: str
     span: Span | None
+
+
+def with_histories(exchanges: Iterable[Exchange]) -> Iterator[tuple[Exchange, tuple[Utterance, ...]]]:
+    """Each exchange with its conversation up to the user's turn. As in a chat, one with no reply is forgotten."""
+    earlier: dict[str, tuple[Utterance, ...]] = {}
+    for exchange in exchanges:
+        history = (*earlier.get(exchange.dialogue, ()), Utterance("user", exchange.user))
+        yield exchange, history
+        if exchange.agent:
+            earlier[exchange.dialogue] = (*history, Utterance("agent", exchange.agent))
 
 
 def dialogues_from(exchanges: list[Exchange]) -> list[Dialogue]:
     """A dialogue is about one document, so a conversation that moves to another gives a new one."""
     conversations: dict[str, list[Exchange]] = {}
     for exchange in exchanges:
-        conversations.setdefault(exchange.dialogue, []).append(exchange)
+        if exchange.document:
+            conversations.setdefault(exchange.dialogue, []).append(exchange)
     dialogues = []
     for conversation, members in conversations.items():
         for part, (document, group) in enumerate(groupby(members, key=lambda exchange: exchange.document)):
@@ -104,6 +119,6 @@ def dialogues_from(exchanges: list[Exchange]) -> list[Dialogue]:
                 turns += [Utterance("user", exchange.user), Utterance("agent", exchange.agent)]
                 if exchange.span:
                     targets.append(Target(f"{name}_{2 * at + 1}", 2 * at, exchange.span))
-            if targets:
+            if document and targets:
                 dialogues.append(Dialogue(name, document, tuple(turns), tuple(targets)))
     return dialogues

@@ -3,39 +3,25 @@
 import csv
 import io
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.data.dialogue import Exchange
-from dialdoc_agents.documents.document import Document, Span
-from dialdoc_agents.documents.readers.blocks import clean, decode
+from dialdoc_agents.data.quotes import find_quote
+from dialdoc_agents.documents.document import Document
+from dialdoc_agents.documents.readers.encoding import decode
 from dialdoc_agents.documents.reading import read_bytes, read_document
 
 _REQUIRED = {"document", "user", "span"}
 _COLUMNS = "document, user and span, and optionally agent and dialogue"
 
 
-def find_quote(document: Document, quote: str) -> Span:
-    """Case, spacing and punctuation may differ, as they do when people copy from a PDF or a spreadsheet."""
-    words = re.findall(r"[^\W_]+", clean(quote))
-    pattern = r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])"
-    matches = list(re.finditer(pattern, document.text, re.IGNORECASE)) if words else []
-    require(matches, f"{document.id} doesn't contain {quote!r}.")
-    spans = [document.run(*Span(document, *match.span()).units) for match in matches]
-    require(
-        len({span.text.strip() for span in spans}) == 1,
-        f"{quote!r} occurs {len(spans)} times in {document.id}. Quote more of it.",
-    )
-    return spans[0]
-
-
-def read_exchanges(path: Path) -> list[Exchange]:
-    """Documents are named relative to the file. A row with no span stays in the history, but is not an example."""
-    content, document_at = read_bytes(path), cache(read_document)
+def read_exchanges(path: Path, named: Callable[[str], Document] | None = None) -> list[Exchange]:
+    """`named` gives the document that a row names; by default, the file relative to the table."""
+    content, document_named = read_bytes(path), cache(named or (lambda name: read_document(path.parent / name, name)))
     exchanges, where = [], str(path)
     try:
         require(path.suffix.lower() in (".csv", ".tsv", ".txt", ".jsonl"), "save it as CSV, TSV or JSON Lines.")
@@ -43,9 +29,10 @@ def read_exchanges(path: Path) -> list[Exchange]:
         for number, raw in _json_rows(text) if path.suffix.lower() == ".jsonl" else _table_rows(text):
             where = f"{path}, line {number}"
             row = {key.strip().lower(): "" if value is None else str(value).strip() for key, value in raw.items()}
-            require(row.keys() >= _REQUIRED and row["document"] and row["user"], f"each row needs {_COLUMNS}.")
-            document = document_at(path.parent / row["document"].replace("\\", "/"), row["document"])
-            span = find_quote(document, row["span"]) if row["span"] else None
+            complete = row.keys() >= _REQUIRED and row["user"] and (row["document"] or not row["span"])
+            require(complete, f"each row needs {_COLUMNS}.")
+            document = document_named(row["document"].replace("\\", "/")) if row["document"] else None
+            span = find_quote(document, row["span"]) if document and row["span"] else None
             reply = row.get("agent") or (span.text.strip() if span else "")
             exchanges.append(Exchange(row.get("dialogue") or f"line{number}", document, row["user"], reply, span))
             where = str(path)

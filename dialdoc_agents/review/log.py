@@ -18,7 +18,6 @@ from typing import Any, BinaryIO
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.common.storage import FORMAT_VERSION, check_version, expecting, explaining_write, locked
-from dialdoc_agents.data.dialogue import Exchange
 from dialdoc_agents.documents.document import Document, PerDocument, Span
 
 logger = logging.getLogger(__name__)
@@ -186,15 +185,3 @@ def _lines(path: Path) -> Iterator[dict[str, Any]]:
                 yield check_version(path, json.loads(line))
             except ValueError:
                 logger.warning("Line %d of %s is cut off, and was skipped.", number, path)
-
-
-def approved_exchanges(turns: Iterable[LoggedTurn]) -> list[Exchange]:
-    """What can be trained on. A span is a label only if a person marked it, or said that it was right."""
-    exchanges = []
-    for turn in turns:
-        rating = turn.rating
-        label = rating.correction or (turn.span if rating.right_span else None)
-        if place := label or turn.span:
-            reply = label.text.strip() if label and (rating.correction or not rating.good_reply) else turn.reply
-            exchanges.append(Exchange(f"{turn.conversation}/{turn.model}", place.document, turn.user, reply, label))
-    return exchanges

@@ -61,13 +61,16 @@ def _stances(text: str) -> dict[str, set[bool]]:
     return stances
 
 
+def opposites_of(word: str) -> set[str]:
+    listed = {pair[1 - pair.index(word)] for pair in _OPPOSITES if word in pair}
+    return listed | {prefix + word for prefix in ("in", "un", "dis", "il")} | {re.sub("^(in|un|dis|il)", "", word)}
+
+
 def reverses(reply: str, span: str) -> bool:
     """A negation added or lost, or a word swapped for its opposite. A question may ask about either side of a "not"."""
     said, written = _stances(reply), _stances(span)
     for word in written.keys() - said.keys():
-        opposites = {pair[1 - pair.index(word)] for pair in _OPPOSITES if word in pair}
-        opposites |= {prefix + word for prefix in ("in", "un", "dis", "il")} | {re.sub("^(in|un|dis|il)", "", word)}
-        if opposites & (said.keys() - written.keys()):
+        if opposites_of(word) & (said.keys() - written.keys()):
             return True
     if reply.endswith("?") and not re.search(r"[.!] ", reply):
         return False

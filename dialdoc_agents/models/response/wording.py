@@ -20,12 +20,11 @@ _FRAGMENT = re.compile(
 )
 _MAIN_CLAUSE = re.compile(r", (?:then )?(?:you|we|they|it|your|please|call|contact|visit|go|use|see)\b")
 _SERIES = re.compile(r"(?:[^,]*,)+(?: [^,]*)? (?:and|or) [^,]*")
-_ONE_CLAUSE = re.compile(r"If (?P<body>(?:(?!\b(?:and|or|but|if)\b)[\w $%'-])+),")
 _CODE = re.compile(r"[`<>|\\{}=*_~]|(?<!\S)[-./]+\w|\w/\w")
 _CONTRACTIONS = {"'re": " are", "'ve": " have", "'ll": " will", "'d": " would"}
 _AUXILIARY = re.compile(
     r"(?P<subject>you|your(?: [\w'-]+){1,2}?|it|they|there) "
-    r"(?P<verb>are|is|was|were|can|will|would|do|does|did|(?:have|has)(?= (?:not|never|already|been|\w+ed|lost)\b))"
+    r"(?P<verb>are|is|was|were|can|will|would|(?:have|has)(?= (?:not|never|already|been|\w+ed|lost|paid|made|had)\b))"
     r" (?P<rest>.+)",
     re.IGNORECASE,
 )
@@ -38,13 +37,10 @@ _QUESTION = re.compile(r"(?:do|does|did|are|is|were|was|have|has|can|will|would)
 
 
 def quote(span: Span) -> str:
-    """The span with its lines and characters, after its table's column names if it lacks them."""
+    """The span with its lines and characters."""
     if span.document.domain:
         return "\n".join(filter(None, map(tidy, span.text.splitlines())))
-    text, block = span.text.strip(), span.document.block(span.stripped().units[0])
-    named = all(name in text for name, cell in zip(block.header, block.cells, strict=False) if cell)
-    whole_row = span.document.run(block.first, block.last).text.strip() in text
-    return text if named or not whole_row else f"{' | '.join(block.header)}\n{text}"
+    return span.text.strip()
 
 
 def is_sentences(span: Span) -> bool:
@@ -53,26 +49,18 @@ def is_sentences(span: Span) -> bool:
     return first == last and first.kind is Kind.PROSE and not first.level and not _CODE.search(quote(span))
 
 
-def lone_question(span: Span) -> str | None:
-    """What a condition without its consequence asks, if it is one plain clause: "If you are over 18,"."""
-    match = _ONE_CLAUSE.fullmatch(quote(span))
-    return _inverted(match["body"]) if match and is_sentences(span) else None
-
-
 def by_rule(span: Span) -> str:
     """The reply to a benchmark's turn, without a model."""
-    return briefly(span.text) if span.document.domain else lone_question(span) or quote(span)
-
-
-def _has_main_clause(text: str) -> bool:
-    """Whether something follows a comma, other than the rest of a series."""
-    return bool(_MAIN_CLAUSE.search(text)) or (", " in text and not _SERIES.fullmatch(text))
+    return briefly(span.text) if span.document.domain else quote(span)
 
 
 def condition_in(text: str) -> str | None:
     """What follows the "if" of a condition that stands alone, without its consequence."""
     match = _CONDITION.match(tidy(text))
-    return match["body"] if match and not _has_main_clause(match["body"]) else None
+    if not match or _MAIN_CLAUSE.search(body := match["body"]):
+        return None
+    has_consequence = ", " in body and not _SERIES.fullmatch(body) and not match[0].endswith(",")
+    return None if has_consequence else body
 
 
 def _inverted(condition: str) -> str | None:

@@ -1,0 +1,149 @@
+"""Whether two turns ask the same thing.
+
+An embedding barely tells "buy" from "sell", "staff" from "interns" or "when" from "where". So the words are compared
+first, and the embedding only settles what they leave open. In doubt, two questions differ.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from rapidfuzz.distance import OSA, Indel
+
+from dialdoc_agents.data.dialogue import Utterance
+from dialdoc_agents.documents.facts import NEGATION, facts
+from dialdoc_agents.documents.terms import terms
+from dialdoc_agents.models.response.guard import opposites_of
+
+SAME_WORDS, OTHER_WORDS = 0.8, 0.92  # the cosine that two questions need, if their content words are the same or not
+
+_WORD = re.compile(r"\w+(?:'\w+|[+#]+)?")
+_ASKS_FOR = re.compile(
+    r"\b(?:(?P<amount>how (?:much|many))|(?P<length>how long)|(?P<rate>how often)|(?P<way>how)"
+    r"|(?P<time>when|(?:what|which) (?:time|day|date))|(?P<place>where)|(?P<person>who)|(?P<reason>why)"
+    r"|(?P<thing>what|which))\b",
+    re.IGNORECASE,
+)
+_ALSO_ASKED_WITH_WHAT = {"amount", "length", "way", "thing", None}
+_PARTICLES = {"off", "out", "up", "down", "over", "under", "above", "below", "before", "after", "until", "more", "all"}
+_QUALIFYING = {"in", "on", "at", "for", "with", "by", "as", "of", "from", "during"}
+_DIRECTIONS = {"to", "into", "from", "than"}
+_POINTS_BACK = re.compile(
+    r"^\W*(?i:and|but|(?:what|how) about)\b"
+    r"|\b(?:(?<!the )[Ii]t\b(?!.* (?:to|if|that) )|[Ii]ts|[Tt]hey|them|he|she)\b"
+    r"|\b(?:that|this|those|these|one|there)\b(?= ?\w*\W*$)"
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+
+    @cached_property
+    def words(self) -> list[str]:
+        return _WORD.findall(self.text.replace("\u2019", "'"))
+
+    @cached_property
+    def plain(self) -> str:
+        return " ".join(self.words).casefold()
+
+    @cached_property
+    def asks_for(self) -> str | None:
+        match = _ASKS_FOR.search(self.text)
+        return match.lastgroup if match else None
+
+    @cached_property
+    def stems(self) -> dict[str, str]:
+        """Of the content words, each with the word as it was written."""
+        words = _WORD.findall(_ASKS_FOR.sub(" ", " ".join(self.words), count=1))
+        return {stem: word for word in words if not NEGATION.search(word) for stem in terms(word)}
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """Small things that change a question: a "not", the "off" of "turn off", figures, "C++" and "plan A"."""
+        marks = {"not"} if NEGATION.search(self.text) else set()
+        codes = [word for word in self.words[1:] if word.isupper() and not terms(word) and word not in ("I", "OK")]
+        marks |= {word.lower() for word in self.words if word.lower() in _PARTICLES or word[-1] in "+#"}
+        return marks | set(facts(self.plain)) | set(codes if not self.text.isupper() else ())
+
+    @cached_property
+    def leans_back(self) -> bool:
+        """Whether it needs an earlier turn: it has no content, or a pronoun with nothing before it to stand for."""
+        match = _POINTS_BACK.search(self.text)
+        return not self.stems or bool(match and len(Question(self.text[: match.start()]).stems) < 2)
+
+    def after(self, markers: set[str]) -> set[tuple[str, str]]:
+        """Each of those prepositions, with the next content word."""
+        kept = [word if word in markers else stem for word in self.plain.split() for stem in terms(word) or [""]]
+        return {(first, second) for first, second in pairwise(filter(None, kept)) if first in markers}
+
+    def respelled(self, other: "Question", knows: Callable[[str], bool]) -> "Question":
+        """With `other`'s spelling for each word that the documents lack and that is a slip away from it."""
+        theirs = sorted(set(other.plain.split()) - set(self.plain.split()))
+
+        def correct(match: re.Match[str]) -> str:
+            if all(stem in other.stems or knows(stem) for stem in terms(match[0])):
+                return match[0]
+            return next((word for word in theirs if _is_slip(match[0].lower(), word)), match[0])
+
+        return Question(_WORD.sub(correct, self.text))
+
+
+def subject_of(history: Sequence[Utterance]) -> str:
+    """What the last turn follows up, if it leans back: the latest question that doesn't, and any that it answers."""
+    *earlier, turn = history
+    if not (last := Question(turn.text)).leans_back:
+        return ""
+    asked = (Question(each.text) for each in reversed(earlier) if each.role == "user")
+    subject = next((question.text for question in asked if not question.leans_back), "")
+    replies = earlier and earlier[-1].role == "agent" and earlier[-1].text.endswith("?") and not last.stems
+    return f"{subject} {earlier[-1].text}".strip() if replies else subject
+
+
+def cosine_needed(one: Question, other: Question, knows: Callable[[str], bool]) -> float | None:
+    """How close two questions' embeddings must be for them to be the same. None if their words tell them apart."""
+    if one.marks != other.marks or not one.stems.keys() & other.stems.keys() or _reversed(one, other):
+        return None
+    kinds = {one.asks_for, other.asks_for}
+    if len(kinds) > 1 and not (kinds <= _ALSO_ASKED_WITH_WHAT and kinds & {"thing", None}):
+        return None
+    own = [
+        (each, stem) for each, rest in ((one, other), (other, one)) for stem in each.stems.keys() - rest.stems.keys()
+    ]
+    if not own:
+        return SAME_WORDS
+    if len(own) > 2 or any(_is_name(question, stem) for question, stem in own):
+        return None
+    if len(own) == 1:
+        return None if _qualifies(*own[0]) else OTHER_WORDS
+    (first, stem), (second, other_stem) = own
+    opposed = first.stems[stem].lower() in opposites_of(second.stems[other_stem].lower())
+    # Documents that have both words probably mean different things by them.
+    return None if first is second or opposed or (knows(stem) and knows(other_stem)) else OTHER_WORDS
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """One letter missing, added or swapped. One wrong letter in a short word often makes another word."""
+    if not (typed + meant).isalpha() or typed[0] != meant[0] or OSA.distance(typed, meant) > 1:
+        return False
+    return sorted(typed) == sorted(meant) or max(len(typed), len(meant)) >= 3 + Indel.distance(typed, meant) * 2
+
+
+def _reversed(one: Question, other: Question) -> bool:
+    """As "PDF to Word" is of "Word to PDF", and "to Paris" of "from Paris"."""
+    shared = one.stems.keys() & other.stems.keys()
+    ours, theirs = ({pair for pair in each.after(_DIRECTIONS) if pair[1] in shared} for each in (one, other))
+    return bool(ours - theirs and theirs - ours)
+
+
+def _is_name(question: Question, stem: str) -> bool:
+    word = question.stems[stem]
+    return word != question.words[0] and not word.islower() and not question.text.isupper()
+
+
+def _qualifies(question: Question, stem: str) -> bool:
+    """Whether a word narrows the question, as in "new staff" and "for interns", rather than only framing it."""
+    following = dict(pairwise(question.words)).get(question.stems[stem], "")
+    return bool(terms(following)) or stem in {second for _, second in question.after(_QUALIFYING)}
