@@ -1,12 +1,13 @@
 """Cuts work into batches, and groups inputs of similar length so that little is padded."""
 
 from collections.abc import Sequence, Sized
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-import torch
-from numpy.typing import ArrayLike
-from torch.nn.utils.rnn import pad_sequence
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    import torch
 
 T = TypeVar("T")
 
@@ -26,12 +27,23 @@ def by_length(items: Sequence[Sized], tokens: int) -> list[list[int]]:
     return groups
 
 
-def padded(rows: Sequence[ArrayLike], value: float, device: torch.device) -> torch.Tensor:
-    tensors = [torch.as_tensor(np.asarray(row)) for row in rows]
-    return pad_sequence(tensors, batch_first=True, padding_value=value).to(device)
+def stacked(rows: Sequence[ArrayLike], value: float = 0, length: int = 0) -> NDArray:
+    """The rows as one array, each filled up with `value` to `length`, or to the longest."""
+    arrays = [np.asarray(row) for row in rows]
+    shape = (len(arrays), max(length, *map(len, arrays)), *arrays[0].shape[1:])
+    result = np.full(shape, value, arrays[0].dtype)
+    for target, array in zip(result, arrays, strict=True):
+        target[: len(array)] = array
+    return result
 
 
-def attention_mask(rows: Sequence[Sized], device: torch.device) -> torch.Tensor | None:
+def padded(rows: Sequence[ArrayLike], value: float, device: "torch.device") -> "torch.Tensor":
+    import torch
+
+    return torch.from_numpy(stacked(rows, value)).to(device)
+
+
+def attention_mask(rows: Sequence[Sized], device: "torch.device") -> "torch.Tensor | None":
     """None when nothing is padded, which lets attention take its fastest path."""
     if len({len(row) for row in rows}) == 1:
         return None

@@ -1,13 +1,25 @@
-"""Where models run, and in what precision."""
+"""Where models run, and in what precision. Torch is imported only by what needs it."""
 
+import ctypes
 import os
+import platform
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import torch
+from numpy._core._multiarray_umath import __cpu_features__  # what numpy.show_runtime prints
 
 from dialdoc_agents.common.errors import require
+
+if TYPE_CHECKING:
+    import torch
+
+PRECISIONS = ("auto", "bf16", "fp32")
+CPU_FEATURES = frozenset(name for name, present in __cpu_features__.items() if present)
 
 # oneDNN and torch each keep 1,024 compiled CPU kernels: a gigabyte, when every input has its own length.
 for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
@@ -17,6 +29,11 @@ for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Start no OpenMP workers. Once two threads have their own, all of them sleep between operations, which is slow."""
+    if "torch" not in sys.modules and Hardware.detect().int8:
+        yield
+        return
+    import torch
+
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -25,30 +42,72 @@ def single_threaded() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+def _has_gpu_driver() -> bool:
+    """Without one, torch need not be imported to learn that there is no GPU."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return Path("/dev/kfd").exists()  # ROCm's
+    return True
+
+
+def _usable_gpu() -> str | None:
+    if "torch" not in sys.modules and not _has_gpu_driver():
+        return None
+    import torch
+
+    if not torch.cuda.is_available():
+        return None
+    try:
+        place = f"cuda:{torch.cuda.current_device()}"
+        torch.ones(1, device=place).add(1).item()  # torch lists a GPU even if it was built with no kernels for it
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        print(f"Using the CPU, since torch {torch.__version__} can't run on this GPU: {cause}", file=sys.stderr)
+        return None
+    return place
+
+
+def _has_engine() -> bool:
+    """Elsewhere OpenVINO has no fast int8 kernels."""
+    x86 = platform.machine().lower() in ("x86_64", "amd64") and "AVX2" in CPU_FEATURES
+    return x86 and find_spec("openvino") is not None
+
+
 @dataclass(frozen=True)
 class Hardware:
-    device: torch.device
-    bf16: bool
+    place: str  # as torch names it: cpu, or cuda:0
+    bf16: bool  # what torch computes in
+    int8: bool = False  # whether trained encoders run on the engine instead
 
     @classmethod
     def detect(cls, *, cuda: bool = True) -> "Hardware":
-        """This process's GPU if it has one, else the CPU. DIALDOC_PRECISION=fp32 turns bf16 off."""
+        """This process's GPU if it has one that works, else the CPU.
+
+        DIALDOC_PRECISION=bf16 turns the int8 engine off, and fp32 turns bf16 off too.
+        """
         precision = os.environ.get("DIALDOC_PRECISION", "auto")
-        require(precision in ("auto", "fp32"), f"DIALDOC_PRECISION must be auto or fp32, not {precision!r}.")
-        if cuda and torch.cuda.is_available():
-            device = torch.device("cuda", torch.cuda.current_device())
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            device, found = torch.device("cpu"), torch.cpu.get_capabilities()
-            native = any(found.get(feature) for feature in ("avx512_bf16", "amx_bf16"))
-        return cls(device, native and precision == "auto")
+        require(precision in PRECISIONS, f"DIALDOC_PRECISION must be auto, bf16 or fp32, not {precision!r}.")
+        if cuda and (gpu := _usable_gpu()):
+            import torch
+
+            return cls(gpu, precision != "fp32" and torch.cuda.is_bf16_supported(including_emulation=False))
+        return cls("cpu", precision != "fp32" and "AVX512BF16" in CPU_FEATURES, precision == "auto" and _has_engine())
 
     @property
     def is_gpu(self) -> bool:
-        return self.device.type == "cuda"
+        return str(self.place).startswith("cuda")
 
     @property
-    def dtype(self) -> torch.dtype:
+    def device(self) -> "torch.device":
+        import torch
+
+        return torch.device(self.place)
+
+    @property
+    def dtype(self) -> "torch.dtype":
+        import torch
+
         return torch.bfloat16 if self.bf16 else torch.float32
 
     @property
@@ -66,5 +125,7 @@ class Hardware:
         """A CPU gains little from batches, and an input read alone and unpadded never depends on its neighbours."""
         return 32768 if self.is_gpu else 1
 
-    def autocast(self) -> torch.autocast:
+    def autocast(self) -> "torch.autocast":
+        import torch
+
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)

@@ -5,24 +5,29 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import get_hf_file_metadata, hf_hub_url
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError
 from safetensors import SafetensorError
+from tokenizers import Tokenizer
 
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.common.storage import IF_DAMAGED
 from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.tokens import read_tokenizer
 
 CHARACTERS_A_TOKEN = 20  # far above any real ratio; cutting text by it first bounds the work spent on a huge turn
 
 
 def _is_out_of_reach(source: str) -> bool:
-    """With no network, transformers retries each file for minutes before it turns to its cache. This asks once."""
+    """If the hub is away or busy, transformers retries for minutes before it turns to its cache. This asks once."""
     if Path(source).is_dir():
         return False
     try:
         get_hf_file_metadata(hf_hub_url(source, "config.json"))
-    except (HfHubHTTPError, ValueError):  # the hub's answer, or a bad name: transformers explains those
+    except HfHubHTTPError as error:  # a busy hub is worth waiting for only if there is no copy here
+        busy = error.response.status_code in (408, 429) or error.response.status_code >= 500
+        return busy and isinstance(try_to_load_from_cache(source, "config.json"), str)
+    except ValueError:  # a bad name, which transformers explains
         return False
     except Exception:  # whatever the hub client's HTTP library raises
         return True
@@ -59,11 +64,23 @@ def load_tokenizer(source: str) -> Any:
     return tokenizer
 
 
+def plain_tokenizer(tokenizer: Any) -> Tokenizer:
+    """A copy of a transformers tokenizer that works without transformers."""
+    return read_tokenizer(tokenizer.backend_tokenizer.to_str())
+
+
 def encode(tokenizer: Any, text: str | list[str], **options: Any) -> Any:
     """Tokenise users' text whole. A literal "[SEP]" or "</s>" in it stays text."""
     return tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)
 
 
+def longest_input(transformer: Any, tokenizer: Any) -> int:
+    positions = getattr(transformer.config, "max_position_embeddings", tokenizer.model_max_length)
+    # RoBERTa and its kin count positions from just after their padding index.
+    unused = getattr(getattr(transformer.base_model, "embeddings", None), "padding_idx", -1) + 1
+    return int(min(tokenizer.model_max_length, positions - unused))
+
+
 def check_length(transformer: Any, tokenizer: Any, tokens: int) -> None:
-    limit = min(tokenizer.model_max_length, getattr(transformer.config, "max_position_embeddings", tokens))
+    limit = longest_input(transformer, tokenizer)
     require(tokens <= limit, f"--input-tokens is {tokens}, but this encoder reads at most {limit}.")

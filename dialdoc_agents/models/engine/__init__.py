@@ -1,0 +1,1 @@
+"""The int8 engine: torch modules, exported once and then run on a CPU by OpenVINO."""

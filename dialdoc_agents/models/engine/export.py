@@ -1,0 +1,74 @@
+"""Traces a torch module, quantises it, checks it against torch, and writes it compiled for this CPU.
+
+Run as: python -m dialdoc_agents.models.engine.export KIND MODEL_FOLDER OUTPUT_FOLDER
+"""
+
+import io
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from dialdoc_agents.common.storage import write_json
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.engine.compiled import MODEL_FILE, TOKENIZER_FILE, WORDS_FILE
+from dialdoc_agents.models.engine.graph import Graph, TorchNetwork, tensors
+from dialdoc_agents.models.engine.library import core, ov
+from dialdoc_agents.models.engine.network import RECORD_FILE, Inputs
+from dialdoc_agents.models.engine.quantise import quantise
+from dialdoc_agents.models.graphs import load_graph
+
+_TOLERANCE = 0.2  # of the outputs' own spread
+_CHECKED = 6  # samples
+
+
+class _Tracing(Hardware):
+    attention = "eager"  # OpenVINO fuses plain attention by itself
+
+
+def _error(compiled: Any, samples: Sequence[Inputs], expected: Sequence[NDArray]) -> float:
+    """How far the first output is from torch's, as a share of how much that output varies."""
+    found = np.concatenate([compiled(sample)[0].ravel() for sample in samples])
+    wanted = np.concatenate([output.ravel() for output in expected])
+    return float(np.sqrt(np.mean((found - wanted) ** 2)) / (wanted.std() + 1e-9))
+
+
+def _compile(graph: Graph, samples: Sequence[Inputs]) -> tuple[Any, dict[str, Any]]:
+    """In int8 or, if this model suffers from that, in fp32."""
+    checked = samples[-_CHECKED:]
+    expected = [TorchNetwork(graph)(sample)[0] for sample in checked]
+    with torch.no_grad():
+        exact = ov.convert_model(graph, example_input=tensors(samples[0], torch.device("cpu")))
+    quantise(small := exact.clone(), samples)
+    for precision, model in (("int8", small), ("fp32", exact)):
+        compiled = core.compile_model(model, "CPU")
+        if (error := _error(compiled, checked, expected)) <= _TOLERANCE:
+            return compiled, {"precision": precision, "error": error}
+    raise RuntimeError("its export disagrees with torch")
+
+
+def export(kind: str, source: Path, folder: Path) -> None:
+    graph = load_graph(kind, source, _Tracing("cpu", bf16=False)).eval()
+    samples = graph.samples()
+    try:
+        compiled, record = _compile(graph, samples)
+    except (MemoryError, OSError):  # the next attempt may fare better
+        raise
+    except Exception as error:  # torch and OpenVINO raise many kinds for an architecture that they can't trace
+        record = {"precision": None, "refusal": " ".join(str(error).split())[:300] or repr(error)}
+    else:
+        compiled.export_model(blob := io.BytesIO())
+        (folder / MODEL_FILE).write_bytes(blob.getbuffer())
+        graph.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+        if graph.keeps_word_vectors:
+            np.save(folder / WORDS_FILE, TorchNetwork(graph).word_vectors)
+    write_json(folder / RECORD_FILE, {"source": str(source), "facts": asdict(graph.facts), **record})
+
+
+if __name__ == "__main__":
+    export(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))

@@ -1,0 +1,105 @@
+"""Chooses what runs a model, and keeps each model's export in the cache."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.common.storage import (
+    cache_folder,
+    expecting,
+    locked,
+    read_json,
+    remove_scratch,
+    writing_folder,
+)
+from dialdoc_agents.models.device import CPU_FEATURES, Hardware
+from dialdoc_agents.models.engine.network import RECORD_FILE, Facts, Network
+
+_REVISION = 2  # raise it with any change to what an export computes
+SMALLEST = 8 << 20  # bytes of weights. Exporting a smaller model would take longer than it ever saves
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _files(folder: Path) -> list[Path]:
+    """Those that a network is made from. A folder may also hold checkpoints, logs and approved answers."""
+    patterns = ("*config*.json", "*token*.json", "modules.json", "*.safetensors", "*.bin", "[0-9]_*/*")
+    return sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
+
+
+def stamp_of(folder: Path) -> str:
+    """Changes when the model in `folder` does, or the way in which it is exported."""
+    return _digest(_REVISION, [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in _files(folder)])
+
+
+def load_network(kind: str, folder: Path, hardware: Hardware) -> Network:
+    """The `embedder`, `reranker` or `extractor` in `folder`: on the engine where that can be, and else on torch."""
+    if network := on_engine(kind, folder, hardware):
+        return network
+    from dialdoc_agents.models.engine.graph import TorchNetwork
+    from dialdoc_agents.models.graphs import load_graph
+
+    return TorchNetwork(load_graph(kind, folder, hardware))
+
+
+def on_engine(kind: str, folder: Path, hardware: Hardware) -> Network | None:
+    """The model's export, which is made now if there is none. None if torch should run the model."""
+    if not hardware.int8 or sum(path.stat().st_size for path in _files(folder)) < SMALLEST:
+        return None
+    from dialdoc_agents.models.engine.compiled import CompiledNetwork
+
+    # An export is compiled for one kind of CPU, and machines may share a cache.
+    machine = sorted(CPU_FEATURES), os.environ.get("ONEDNN_MAX_CPU_ISA"), version("openvino")
+    home = cache_folder() / "engine" / _digest(kind, str(folder.resolve()), machine)
+    export = home / stamp_of(folder)
+    try:
+        if not export.exists():
+            _export(kind, folder.resolve(), export)
+        record = read_json(export / RECORD_FILE)
+        with expecting(export / RECORD_FILE, "an export's record"):
+            if record["precision"] is None:
+                return None
+            return CompiledNetwork(export, Facts(**record["facts"]), record["precision"])
+    except (DialdocError, OSError, RuntimeError) as error:
+        shutil.rmtree(export, ignore_errors=True)  # if it was damaged, the next start makes it again
+        print(f"{folder} runs on torch this time, which is slower. {error}", file=sys.stderr)
+        return None
+
+
+def _export(kind: str, folder: Path, export: Path) -> None:
+    """In a process of its own, so that this one is spared torch, and tracing meets no other thread."""
+    with locked(export.parent.with_suffix(".lock")):
+        if export.exists():
+            return
+        print(f"Preparing the {kind} in {folder} for this CPU. This happens once.", file=sys.stderr)
+        remove_scratch(export)
+        with writing_folder(export) as draft:
+            command = [sys.executable, "-P", "-m", "dialdoc_agents.models.engine.export", kind, str(folder), str(draft)]
+            paths = os.pathsep.join(filter(None, sys.path))  # it must import what this process does
+            result = subprocess.run(
+                command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True, errors="replace"
+            )
+            if result.returncode:
+                cause = result.stderr.strip().rpartition("\n")[2] or f"it ended with status {result.returncode}"
+                raise DialdocError(f"Its export failed: {cause}")
+        if refusal := read_json(export / RECORD_FILE).get("refusal"):
+            print(f"{folder} stays on torch, which is slower: {refusal}", file=sys.stderr)
+        _remove_outdated(export)
+
+
+def _remove_outdated(newest: Path) -> None:
+    """Delete the exports of this model's earlier weights, and of models that are gone."""
+    for export in newest.parents[1].glob("*/[!.]*"):
+        try:
+            gone = not Path(read_json(export / RECORD_FILE)["source"]).exists()
+        except DialdocError:  # another process is deleting it
+            continue
+        if export != newest and (gone or export.parent == newest.parent):
+            shutil.rmtree(export, ignore_errors=True)
