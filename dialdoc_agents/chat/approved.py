@@ -6,10 +6,10 @@ Fine-tuning alone seldom mends a particular answer: it has no say in the choice 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from os.path import commonprefix
 from pathlib import Path
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
@@ -45,7 +45,7 @@ class Approved:
     def find(self, library: Library) -> Span | None:
         """Nothing, if the file has been renamed or the passage edited. The folders may have changed."""
         own = path_of(self.document)
-        shared = {name: len(commonprefix([own, path_of(name)])) for name in library.names if own[0] in name}
+        shared = {name: Prefix.similarity(own, path_of(name)) for name in library.names if own[0] in name}
         most = max([1, *shared.values()])
         spans = [span for name in shared if shared[name] == most for span in self._places(library.document(name))]
         return min(spans, key=lambda span: (span.heading != self.heading, abs(span.start - self.start)), default=None)

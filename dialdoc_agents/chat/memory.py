@@ -1,5 +1,6 @@
 """Recalls a team's approved answer when its question comes again."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any
 
 from dialdoc_agents.chat.approved import Approved
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.chat.questions import OTHER_WORDS, Question, cosine_needed, subject_of
+from dialdoc_agents.chat.questions import OTHER_WORDS, Question, cosines_needed, subject_of
 from dialdoc_agents.data.dialogue import Utterance
 from dialdoc_agents.documents.document import Span
 
@@ -62,12 +63,12 @@ class Memory:
         asked, stored = _respelled(asked, stored, library)
         if asked.plain == stored.plain:
             return _Match(_SUREST, same=True)
-        if (needed := cosine_needed(asked, stored, library.knows)) is None:
+        if not (needed := cosines_needed(asked, stored, library.knows)):
             return None
-        ours, theirs = self._embed([asked.text, stored.text])
-        cosine = round(float(ours @ theirs), 2)
-        same = cosine >= OTHER_WORDS and asked.stems.keys() == stored.stems.keys()
-        return _Match(min(cosine, _SUREST), same) if cosine >= needed else None
+        cosines = [round(float(first @ second), 2) for first, second in (self._embed(list(pair)) for pair in needed)]
+        if any(map(operator.lt, cosines, needed.values())):
+            return None
+        return _Match(min(cosines[0], _SUREST), cosines[0] >= OTHER_WORDS and asked.stems.keys() == stored.stems.keys())
 
 
 def _respelled(asked: Question, stored: Question, library: Library) -> tuple[Question, Question]:

@@ -18,6 +18,8 @@ from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.response.guard import opposites_of
 
 SAME_WORDS, OTHER_WORDS = 0.8, 0.92  # the cosine that two questions need, if their content words are the same or not
+_SYNONYMS = 0.6  # the cosine that two words need, if one stands for the other
+_MOST_SHARED = 4  # content words; beside more, a changed one hardly moves the embedding
 
 _WORD = re.compile(r"\w+(?:'\w+|[+#]+)?")
 _ASKS_FOR = re.compile(
@@ -29,6 +31,7 @@ _ASKS_FOR = re.compile(
 _ALSO_ASKED_WITH_WHAT = {"amount", "length", "way", "thing", None}
 _PARTICLES = {"off", "out", "up", "down", "over", "under", "above", "below", "before", "after", "until", "more", "all"}
 _QUALIFYING = {"in", "on", "at", "for", "with", "by", "as", "of", "from", "during"}
+_BEFORE_A_SUBJECT = {"do", "does", "did", "is", "are", "can", "will", "should", "must", "may"}
 _DIRECTIONS = {"to", "into", "from", "than"}
 _POINTS_BACK = re.compile(
     r"^\W*(?i:and|but|(?:what|how) about)\b"
@@ -57,8 +60,9 @@ class Question:
     @cached_property
     def stems(self) -> dict[str, str]:
         """Of the content words, each with the word as it was written."""
-        words = _WORD.findall(_ASKS_FOR.sub(" ", " ".join(self.words), count=1))
-        return {stem: word for word in words if not NEGATION.search(word) for stem in terms(word)}
+        asking = _ASKS_FOR.search(self.text)
+        words = [word for word in self.words if not (asking and word in asking[0].split()) and not NEGATION.search(word)]
+        return {stem: word for word in words for stem in terms(word)}
 
     @cached_property
     def marks(self) -> set[str]:
@@ -102,26 +106,28 @@ def subject_of(history: Sequence[Utterance]) -> str:
     return f"{subject} {earlier[-1].text}".strip() if replies else subject
 
 
-def cosine_needed(one: Question, other: Question, knows: Callable[[str], bool]) -> float | None:
-    """How close two questions' embeddings must be for them to be the same. None if their words tell them apart."""
-    if one.marks != other.marks or not one.stems.keys() & other.stems.keys() or _reversed(one, other):
-        return None
-    kinds = {one.asks_for, other.asks_for}
-    if len(kinds) > 1 and not (kinds <= _ALSO_ASKED_WITH_WHAT and kinds & {"thing", None}):
-        return None
-    own = [
-        (each, stem) for each, rest in ((one, other), (other, one)) for stem in each.stems.keys() - rest.stems.keys()
-    ]
+def cosines_needed(one: Question, other: Question, knows: Callable[[str], bool]) -> dict[tuple[str, str], float]:
+    """The texts whose embeddings must be close for two questions to be the same, starting with the questions.
+
+    Empty if their words tell them apart.
+    """
+    shared, kinds = one.stems.keys() & other.stems.keys(), {one.asks_for, other.asks_for}
+    asks_alike = len(kinds) == 1 or (kinds <= _ALSO_ASKED_WITH_WHAT and kinds & {"thing", None})
+    if not shared or not asks_alike or one.marks != other.marks or _reversed(one, other):
+        return {}
+    own = [(question, stem) for question in (one, other) for stem in question.stems if stem not in shared]
     if not own:
-        return SAME_WORDS
-    if len(own) > 2 or any(_is_name(question, stem) for question, stem in own):
-        return None
+        return {(one.text, other.text): SAME_WORDS}
+    if len(own) > 2 or len(shared) > _MOST_SHARED or any(_is_name(question, stem) for question, stem in own):
+        return {}
     if len(own) == 1:
-        return None if _qualifies(*own[0]) else OTHER_WORDS
+        return {} if _qualifies(*own[0]) else {(one.text, other.text): OTHER_WORDS}
     (first, stem), (second, other_stem) = own
-    opposed = first.stems[stem].lower() in opposites_of(second.stems[other_stem].lower())
+    words = first.stems[stem].lower(), second.stems[other_stem].lower()
     # Documents that have both words probably mean different things by them.
-    return None if first is second or opposed or (knows(stem) and knows(other_stem)) else OTHER_WORDS
+    if first is second or words[0] in opposites_of(words[1]) or (knows(stem) and knows(other_stem)):
+        return {}
+    return {(one.text, other.text): OTHER_WORDS, words: _SYNONYMS}
 
 
 def _is_slip(typed: str, meant: str) -> bool:
@@ -144,6 +150,9 @@ def _is_name(question: Question, stem: str) -> bool:
 
 
 def _qualifies(question: Question, stem: str) -> bool:
-    """Whether a word narrows the question, as in "new staff" and "for interns", rather than only framing it."""
-    following = dict(pairwise(question.words)).get(question.stems[stem], "")
-    return bool(terms(following)) or stem in {second for _, second in question.after(_QUALIFYING)}
+    """Whether a word narrows the question, as in "new staff", "for interns" and "do interns", or only frames it."""
+    words = ["", *question.words, ""]
+    at = words.index(question.stems[stem])
+    if terms(words[at + 1]) or words[at - 1].lower() in _BEFORE_A_SUBJECT:
+        return True
+    return stem in {second for _, second in question.after(_QUALIFYING)}
