@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from rapidfuzz.distance import OSA, Indel
+from rapidfuzz.distance import OSA
 
 from dialdoc_agents.data.dialogue import Utterance
 from dialdoc_agents.documents.facts import NEGATION, facts
@@ -28,7 +28,8 @@ _ASKS_FOR = re.compile(
     r"|(?P<thing>what|which))\b",
     re.IGNORECASE,
 )
-_ALSO_ASKED_WITH_WHAT = {"amount", "length", "way", "thing", None}
+_OPEN = {"thing", None}  # a "what", or bare keywords
+_ALSO_ASKED_WITH_WHAT = {"amount", "length", "way", *_OPEN}
 _PARTICLES = {"off", "out", "up", "down", "over", "under", "above", "below", "before", "after", "until", "more", "all"}
 _QUALIFYING = {"in", "on", "at", "for", "with", "by", "as", "of", "from", "during"}
 _BEFORE_A_SUBJECT = {"do", "does", "did", "is", "are", "can", "will", "should", "must", "may"}
@@ -55,13 +56,16 @@ class Question:
     @cached_property
     def asks_for(self) -> str | None:
         match = _ASKS_FOR.search(self.text)
-        return match.lastgroup if match else None
+        yes_or_no = self.plain.partition(" ")[0] in _BEFORE_A_SUBJECT
+        return match.lastgroup if match else "verdict" if yes_or_no else None
 
     @cached_property
     def stems(self) -> dict[str, str]:
         """Of the content words, each with the word as it was written."""
         asking = _ASKS_FOR.search(self.text)
-        words = [word for word in self.words if not (asking and word in asking[0].split()) and not NEGATION.search(word)]
+        words = [
+            word for word in self.words if not (asking and word in asking[0].split()) and not NEGATION.search(word)
+        ]
         return {stem: word for word in words for stem in terms(word)}
 
     @cached_property
@@ -112,7 +116,7 @@ def cosines_needed(one: Question, other: Question, knows: Callable[[str], bool])
     Empty if their words tell them apart.
     """
     shared, kinds = one.stems.keys() & other.stems.keys(), {one.asks_for, other.asks_for}
-    asks_alike = len(kinds) == 1 or (kinds <= _ALSO_ASKED_WITH_WHAT and kinds & {"thing", None})
+    asks_alike = len(kinds) == 1 or kinds == {"verdict", None} or (kinds <= _ALSO_ASKED_WITH_WHAT and kinds & _OPEN)
     if not shared or not asks_alike or one.marks != other.marks or _reversed(one, other):
         return {}
     own = [(question, stem) for question in (one, other) for stem in question.stems if stem not in shared]
@@ -131,10 +135,12 @@ def cosines_needed(one: Question, other: Question, knows: Callable[[str], bool])
 
 
 def _is_slip(typed: str, meant: str) -> bool:
-    """One letter missing, added or swapped. One wrong letter in a short word often makes another word."""
+    """One letter missing, added or swapped. A wrong one in a short word, or at its end, often makes another word."""
     if not (typed + meant).isalpha() or typed[0] != meant[0] or OSA.distance(typed, meant) > 1:
         return False
-    return sorted(typed) == sorted(meant) or max(len(typed), len(meant)) >= 3 + Indel.distance(typed, meant) * 2
+    if len(typed) != len(meant):
+        return max(len(typed), len(meant)) >= 5
+    return sorted(typed) == sorted(meant) or (len(typed) >= 6 and typed[-1] == meant[-1])
 
 
 def _reversed(one: Question, other: Question) -> bool:

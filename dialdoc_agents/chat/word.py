@@ -10,12 +10,12 @@ from dialdoc_agents.chat.llm import LanguageModel, Unusable
 from dialdoc_agents.data.dialogue import Query, Utterance
 from dialdoc_agents.documents.document import Span
 from dialdoc_agents.documents.facts import facts
+from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.manifest import part_of
 from dialdoc_agents.models.response.settings import ResponderSettings
-from dialdoc_agents.models.response.wording import is_sentences, quote
+from dialdoc_agents.models.response.wording import Reply, by_rule, is_sentences, quote
 
 if TYPE_CHECKING:
-    from dialdoc_agents.models.device import Hardware
     from dialdoc_agents.models.response.responder import Responder
 
 
@@ -33,15 +33,14 @@ class Worded:
 class Wording:
     """Words a span with a language model if there is one, or else with a responder that was trained to word all."""
 
-    def __init__(self, responder: Path, hardware: "Hardware | None" = None, llm: LanguageModel | None = None) -> None:
+    def __init__(self, responder: Path, hardware: Hardware | None = None, llm: LanguageModel | None = None) -> None:
         """`responder` is the folder of one, or of an assistant. Its model is loaded when it is first needed."""
         self._folder, self._hardware, self._llm = part_of(responder, "responder"), hardware, llm
         self._settings = ResponderSettings.read(self._folder)
 
     @cached_property
     def responder(self) -> "Responder":
-        from dialdoc_agents.models.device import Hardware  # these import torch
-        from dialdoc_agents.models.response.responder import Responder
+        from dialdoc_agents.models.response.responder import Responder  # which imports torch
 
         return Responder(str(self._folder), self._settings, self._hardware or Hardware.detect())
 
@@ -65,3 +64,15 @@ class Wording:
             if not written.replaced and set(facts(quote(span))) <= set(facts(written.text)):
                 return Worded(written.text)
         return Worded(word(span))
+
+    def respond(self, queries: Sequence[Query], spans: Sequence[Span]) -> list[Reply]:
+        """As the benchmark wants them: short, and asking about a condition where an agent would."""
+        if not self._llm:
+            return self.responder.respond(queries, spans)
+        replies = []
+        for query, span in zip(queries, spans, strict=True):
+            try:
+                replies.append(Reply(self._llm.write(query.history, span), span))
+            except Unusable as error:
+                replies.append(Reply(by_rule(span), span, str(error)))
+        return replies

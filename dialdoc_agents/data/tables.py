@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.data.dialogue import Exchange
 from dialdoc_agents.data.quotes import find_quote
@@ -31,6 +32,8 @@ def read_exchanges(path: Path, named: Callable[[str], Document] | None = None) -
             row = {key.strip().lower(): "" if value is None else str(value).strip() for key, value in raw.items()}
             complete = row.keys() >= _REQUIRED and row["user"] and (row["document"] or not row["span"])
             require(complete, f"each row needs {_COLUMNS}.")
+            most = limits.TURN_CHARACTERS
+            require(len(row["user"]) <= most, f"a user's turn can have at most {most:,} characters.")
             document = document_named(row["document"].replace("\\", "/")) if row["document"] else None
             span = find_quote(document, row["span"]) if document and row["span"] else None
             reply = row.get("agent") or (span.text.strip() if span else "")

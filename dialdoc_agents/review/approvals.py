@@ -26,6 +26,12 @@ class _Says(Enum):
     RIGHTLY_DECLINED = auto()
 
 
+_NOT_STORED = {
+    _Says.WRONG: "rated wrong with no right span marked",
+    _Says.RIGHTLY_DECLINED: "rightly declined, and left free for a new document to answer",
+}
+
+
 @dataclass(frozen=True)
 class _Verdict:
     says: _Says
@@ -97,12 +103,6 @@ def read_approvals(paths: Sequence[Path]) -> Approvals:
         elif not ended:
             skipped.append((_NOT_STORED[verdict.says], answer.question))
     return Approvals([verdict.answer for at, verdict in enumerate(standing) if at not in gone], skipped)
-
-
-_NOT_STORED = {
-    _Says.WRONG: "rated wrong with no right span marked",
-    _Says.RIGHTLY_DECLINED: "declined already, and left free to be answered by a new document",
-}
 
 
 def _rejected(earlier: _Verdict, verdict: _Verdict) -> _Verdict:

@@ -12,23 +12,17 @@ from dialdoc_agents.data.tidy import tidy
 from dialdoc_agents.documents.document import Span
 from dialdoc_agents.models.batching import attention_mask, padded
 from dialdoc_agents.models.learner import Learner
-from dialdoc_agents.models.pretrained import CHARACTERS_A_TOKEN, encode
+from dialdoc_agents.models.pretrained import encode
 from dialdoc_agents.models.response.decoding import decode
 from dialdoc_agents.models.response.guard import invents_a_fact, reverses, strays
 from dialdoc_agents.models.response.settings import ResponderSettings
-from dialdoc_agents.models.response.wording import by_rule, condition_in, polish, without_verdict
+from dialdoc_agents.models.response.wording import Reply, by_rule, condition_in, polish, without_verdict
+from dialdoc_agents.models.tokens import CHARACTERS_A_TOKEN
 from dialdoc_agents.models.training_settings import TrainingSettings
 
 _SPAN_TOKENS = 160
 _LEAD_IN_TOKENS = 20
 _REPLY_TOKENS = 128
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    span: Span
-    replaced: str = ""  # why the model's own words were not used: "invented", "reversed", "strayed" or "garbled"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Only Doc2Dial's text is tidied, because it comes tokenised. Anyone else's is quo
 """
 
 import re
+from dataclasses import dataclass
 
 from dialdoc_agents.data.tidy import tidy
 from dialdoc_agents.documents.document import Span
@@ -34,6 +35,13 @@ _PLAIN_VERB = re.compile(
     re.IGNORECASE,
 )
 _QUESTION = re.compile(r"(?:do|does|did|are|is|were|was|have|has|can|will|would) (?:you|your|it|this|there)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    span: Span
+    replaced: str = ""  # why the model's own words were not used, such as "invented", "reversed" or "garbled"
 
 
 def quote(span: Span) -> str:
