@@ -30,7 +30,7 @@ def chat(library: Library, new_session: Callable[[], Session]) -> None:
 
 
 def _take_turn(session: Session, library: Library, text: str) -> None:
-    sides = session.ask(text)
+    sides = session.ask(library, text)
     labels = ["A", "B"] if session.blind else ["Assistant"]
     for label, side in zip(labels, sides, strict=True):
         answer = side.answer

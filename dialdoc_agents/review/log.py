@@ -3,6 +3,7 @@
 A line is an exchange, a later rating of one, or a document that one refers to. Only an exchange has a `dialog`.
 """
 
+import glob
 import hashlib
 import json
 import logging
@@ -13,12 +14,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.common.storage import FORMAT_VERSION, check_version, expecting, explaining_write, locked
 from dialdoc_agents.documents.document import Document, PerDocument, Span
+from dialdoc_agents.documents.reading import SUFFIXES
 
 logger = logging.getLogger(__name__)
 _key = PerDocument(lambda document: hashlib.sha256(json.dumps(document.as_json()).encode()).hexdigest()[:16])
@@ -138,6 +140,24 @@ def _about(turn: LoggedTurn, time: datetime | None) -> dict[str, Any]:
 def _exchange(turn: LoggedTurn) -> dict[str, Any]:
     agent = {"id": turn.model, "text": turn.reply, "span": _place(turn.span), "declined": turn.declined}
     return _about(turn, turn.asked_at) | {"dialog": [[{"id": "user", "text": turn.user}, agent]]}
+
+
+def model_name(model: str) -> str:
+    """One spelling for `runs/a`, `runs/a/` and `./runs/a`."""
+    return PurePath(model).as_posix()
+
+
+def keep_apart(log: Path, documents: Path) -> list[str]:
+    """The globs that leave a log and its lock out of a folder of documents."""
+    log, documents = log.resolve(), documents.expanduser().resolve()
+    if not log.is_relative_to(documents):
+        return []
+    require(  # or else a later command, which is not told of the log, would answer from it
+        log != documents and log.suffix.lower() not in SUFFIXES,
+        f"--log {log} would be read as one of the documents. Name another file, such as chats.jsonl.",
+    )
+    name = glob.escape(log.relative_to(documents).as_posix())
+    return [name, f"{name}.lock"]
 
 
 def is_chat_log(path: Path) -> bool:

@@ -15,7 +15,7 @@ from dialdoc_agents.chat.settings import ChatSettings
 from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.data.dialogue import Role
-from dialdoc_agents.documents.document import Span
+from dialdoc_agents.documents.document import Document, Span
 from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating
 
 
@@ -36,12 +36,10 @@ class Draft:
 
 
 class Session:
-    """Takes one turn at a time. `library` may be replaced between turns, and the chat goes on about the new one."""
+    """Takes one turn at a time. Each is given the library, so that documents can come and go during a chat."""
 
-    def __init__(
-        self, assistants: Mapping[str, Assistant], library: Library | None, log: ChatLog | None = None
-    ) -> None:
-        self.library, self.log = library, log
+    def __init__(self, assistants: Mapping[str, Assistant], log: ChatLog | None = None) -> None:
+        self.log = log
         self.turns: list[list[Side]] = []  # for each turn, the answers in the order shown
         self._assistants = assistants
         self._id = secrets.token_hex(8)
@@ -52,13 +50,11 @@ class Session:
     def blind(self) -> bool:
         return len(self._assistants) > 1
 
-    def ask(self, text: str) -> list[Side]:
-        return self.keep(self.draft(text))
+    def ask(self, library: Library, text: str) -> list[Side]:
+        return self.keep(self.draft(library, text))
 
-    def draft(self, text: str) -> Draft:
+    def draft(self, library: Library, text: str) -> Draft:
         """Each model's answer, in a new random order. This changes nothing, so a turn can be abandoned at any point."""
-        if (library := self.library) is None:
-            raise DialdocError("Upload a document first.")
         require(len(self.turns) < limits.CONVERSATION_TURNS, "This conversation is at its limit. Start a new one.")
         names = secrets.SystemRandom().sample(list(self._assistants), len(self._assistants))
         conversations = {name: self._continued(name, library) for name in names}
@@ -92,11 +88,23 @@ class Session:
             self.log.add_rating(rated := replace(side.record, rating=rating, rated_at=datetime.now(UTC)))
             side.record = rated
 
+    def quotes(self, document: Document) -> bool:
+        """Whether an answer or a correction is a span of this document."""
+        spans = (span for record in self._records() for span in (record.span, record.rating.correction))
+        return any(span and span.document.id == document.id for span in spans)
+
+    def forget_library(self) -> None:
+        """Let go of the last turn's library. The history stays."""
+        self._conversations = {}
+
+    def _records(self) -> list[LoggedTurn]:
+        return [side.record for sides in self.turns for side in sides]
+
     def _continued(self, name: str, library: Library) -> Conversation:
         if (conversation := self._conversations.get(name)) and conversation.library is library:
             return copy(conversation)
         history: list[tuple[Role, str]] = []
-        for record in (side.record for sides in self.turns for side in sides):
+        for record in self._records():
             if record.model == name and record.span and record.span.document.id in library.names:
                 history += [("user", record.user), ("agent", record.reply)]
         return self._assistants[name].conversation(library, history=history)

@@ -1,54 +1,46 @@
-"""The server's live conversations. Each has its own history and uploads, and there are only so many."""
+"""The server's live conversations, and which of them ends when there are too many."""
 
-import secrets
-import threading
-from collections import OrderedDict
-from dataclasses import dataclass, field
+import time
 
 from fastapi import HTTPException
 
 from dialdoc_agents.common import limits
 from dialdoc_agents.documents.document import Document
-from dialdoc_agents.review.session import Session
+from dialdoc_agents.web.visit import Visit
 
-
-@dataclass
-class Visit:
-    session: Session | None  # None until there is a document
-    uploads: dict[str, Document] = field(default_factory=dict)
-    id: str = field(default_factory=lambda: secrets.token_urlsafe(24))
-
-    @property
-    def documents(self) -> list[Document]:
-        return self.session.library.documents if self.session else []
-
-    @property
-    def size(self) -> int:
-        return sum(len(document.text) for document in self.uploads.values())
+UPLOADS_KEPT_SECONDS = 3600  # at least, after their conversation was last used
 
 
 class Visits:
+    """Empty conversations, chats, and those with uploads are counted apart, so that no kind can crowd out another."""
+
     def __init__(self) -> None:
-        self._live: OrderedDict[str, Visit] = OrderedDict()  # the one idle for longest first
-        self._lock = threading.Lock()
+        self._live: dict[str, Visit] = {}  # the one idle for longest first
 
-    def keep(self, visit: Visit) -> None:
-        """Add or update a visit, and end idle ones until the limits hold."""
-        with self._lock:
-            self._live[visit.id] = visit
-            self._live.move_to_end(visit.id)
-            while len(self._live) > limits.CONVERSATIONS:
-                self._live.popitem(last=False)
-            while sum(live.size for live in self._live.values()) > limits.UPLOADED_CHARACTERS:
-                del self._live[next(key for key, live in self._live.items() if live.uploads)]
+    def add(self, visit: Visit) -> None:
+        self._live[visit.id] = visit
+        plain = [live for live in self._live.values() if not live.has_uploads]
+        for has_turns in (False, True):
+            for idle in [live for live in plain if live.has_turns == has_turns][: -limits.CONVERSATIONS]:
+                self.end(idle.id)
 
-    def get(self, conversation: str) -> Visit:
-        with self._lock:
-            if conversation not in self._live:
-                raise HTTPException(404, "This conversation has ended. Start a new one.")
-            self._live.move_to_end(conversation)
-            return self._live[conversation]
+    async def get(self, conversation: str) -> Visit:
+        if conversation not in self._live:
+            raise HTTPException(404, "This conversation has ended. Start a new one.")
+        visit = self._live[conversation] = self._live.pop(conversation)
+        visit.last_seen = time.monotonic()
+        return visit
 
     def end(self, conversation: str) -> None:
-        with self._lock:
-            self._live.pop(conversation, None)
+        self._live.pop(conversation, None)
+
+    def make_room(self, visit: Visit, upload: Document) -> None:
+        """End as few long-idle conversations as will do. If they are not enough, none ends, and the upload is refused."""
+        others = [live for live in self._live.values() if live.size and live is not visit]
+        needed, ending = visit.size + len(upload.text), []
+        while len(others) >= limits.CONVERSATIONS or needed + sum(o.size for o in others) > limits.UPLOADED_CHARACTERS:
+            if not others or time.monotonic() - others[0].last_seen < UPLOADS_KEPT_SECONDS:
+                raise HTTPException(429, f"Can't add {upload.id}: the server is full of others' uploads. Try later.")
+            ending.append(others.pop(0))
+        for idle in ending:
+            self.end(idle.id)

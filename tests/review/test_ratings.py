@@ -49,9 +49,9 @@ def test_a_torn_line_costs_only_itself(path, caplog):
 
 
 def test_a_comparison_is_shuffled_and_logged_at_once(fast, tmp_path):
-    session = Session({"one": fast, "other": fast}, Library([DOCUMENT]), ChatLog(tmp_path / "log.jsonl"))
+    session = Session({"one": fast, "other": fast}, ChatLog(tmp_path / "log.jsonl"))
     for _ in range(40):
-        session.ask("Hello")
+        session.ask(Library([DOCUMENT]), "Hello")
     assert {turn[0].record.model for turn in session.turns} == {"one", "other"}
     session.rate(39, 1, Rating(good_reply=True))
     assert [turn.model for turn in read_logs([tmp_path / "log.jsonl"]) if turn.rating.good_reply] == [

@@ -1,121 +1,115 @@
-// The conversation pane, and the calls to the API.
+// The conversation pane: sends questions in order, and keeps its turns the same as the server's.
 
-import { $, button, element } from "./dom.js";
-import { Viewer } from "./viewer.js";
+import { $, element, shortened } from "./dom.js";
+import { dismiss, report, status } from "./notices.js";
 
-let conversation = null;
-let queue = Promise.resolve();
-const viewer = new Viewer((index) => call("GET", `/documents/${index}`));
-const percent = (share) => `${Math.round(100 * share)}%`;
+const CANCELLED = 409;
+const POLL_MILLISECONDS = 500;
 
-async function request(method, path, body) {
-  const json = body && !(body instanceof Blob);
-  const headers = json ? { "Content-Type": "application/json" } : {};
-  const response = await fetch(path, { method, headers, body: json ? JSON.stringify(body) : body });
-  const content = response.status === 204 ? null : await response.json().catch(() => ({}));
-  if (response.ok) return content;
-  const message = typeof content.detail === "string" ? content.detail : `The server answered ${response.status}.`;
-  throw new Error(message);
-}
+export class Chat {
+  turns = [];
+  #api;
+  #answers;
+  #uploads;
+  #queue = Promise.resolve();
+  #waiting = new AbortController();
 
-const call = (method, path, body) => request(method, `api/conversations/${conversation.id}${path}`, body);
-
-// Runs one thing at a time, and shows what is going on or what went wrong.
-function run(doing, work) {
-  const say = (textContent, className = "") => Object.assign($("status"), { textContent, className });
-  queue = queue
-    .then(() => say(doing))
-    .then(work)
-    .then(() => say(""), (error) => say(error instanceof TypeError ? "The server can't be reached." : error.message, "error"));
-}
-
-async function begin(info) {
-  conversation = info;
-  $("messages").replaceChildren();
-  await viewer.list(info.documents);
-  $("question").focus();
-}
-
-const start = async () => begin(await request("POST", "api/conversations"));
-
-function add(node) {
-  $("messages").append(node);
-  node.scrollIntoView({ block: "nearest" });
-  return node;
-}
-
-const link = (label, answer) => button(label, () => run("", () => viewer.show(answer.place)), "link");
-
-function ratingControls(path) {
-  const rating = {};
-  const save = (change) => run("Saving…", () => call("PUT", path, Object.assign(rating, change)));
-  const choices = {};
-  const press = (name, value) => choices[name].forEach((node, at) => (node.ariaPressed = (at === 0) === value));
-  const question = (name, label) => {
-    choices[name] = [true, false].map((value) =>
-      button(value ? "Yes" : "No", () => {
-        press(name, value);
-        save({ [name]: value, ...(name === "right_span" && value && { correction: null }) });
-      }));
-    press(name, null);
-    return element("span", { role: "group", ariaLabel: label }, label, ...choices[name]);
-  };
-  const mark = button("Mark the right span", async () => {
-    const correction = await viewer.mark();
-    $("question").focus();
-    if (!correction) return;
-    press("right_span", false);
-    mark.textContent = "Marked. Change it";
-    save({ right_span: false, correction });
-  });
-  return element("div", { className: "rating" }, question("right_span", "Right span?"), question("good_reply", "Good reply?"), mark);
-}
-
-function answerCard(answer, label, ratingPath) {
-  const card = element("div", { className: "answer" }, element("p", {}, element("b", {}, label), answer.reply));
-  if (answer.place) {
-    const citation = [answer.document, answer.page && `page ${answer.page}`, answer.heading].filter(Boolean).join(" · ");
-    const others = answer.runners_up.map((other) => link(`${percent(other.confidence)} · ${other.span}`, other));
-    card.append(
-      link(citation, answer),
-      element("details", {}, element("summary", {}, "Confidence and runners-up"), `${percent(answer.confidence)} sure of this span.`, ...others),
-    );
+  constructor(api, answers, uploads) {
+    this.#api = api;
+    this.#answers = answers;
+    this.#uploads = uploads;
+    $("cancel").onclick = () => this.#cancel();
+    $("ask").onsubmit = (event) => {
+      event.preventDefault();
+      const text = $("question").value.trim();
+      $("question").value = "";
+      if (text) this.#wait(text, (signal) => this.#ask(text, signal));
+    };
   }
-  if (conversation.rating) card.append(ratingControls(ratingPath));
-  return card;
-}
 
-$("ask").onsubmit = (event) => {
-  event.preventDefault();
-  const text = $("question").value.trim();
-  if (!text) return;
-  $("question").value = "";
-  run("Reading…", async () => {
-    const bubble = add(element("div", { className: "user" }, text));
-    const { turn, answers } = await call("POST", "/turns", { text }).catch((error) => {
-      bubble.remove();
-      $("question").value ||= text;
-      throw error;
-    });
-    answers.forEach((answer, at) =>
-      add(answerCard(answer, answers.length > 1 ? `${"AB"[at]}: ` : "", `/turns/${turn}/answers/${at}/rating`)));
-    await viewer.show(answers[0].place);
-  });
-};
+  // Shows a conversation as the server has it, with any turn that was under way when the page was left.
+  restore(info) {
+    this.#clear();
+    if (info.pending) this.#wait(info.pending, (signal) => this.#awaitPending(info, signal));
+    return this.#add(info.turns);
+  }
 
-$("files").onchange = ({ target }) => {
-  const files = [...target.files];
-  target.value = "";
-  run("Reading the upload…", async () => {
-    const failures = [];
-    for (const file of files) {
-      await call("POST", `/documents?name=${encodeURIComponent(file.name)}`, file).then(begin, (error) => failures.push(error.message));
+  stopWaiting() {
+    this.#waiting.abort();
+    this.#waiting = new AbortController();
+  }
+
+  #clear() {
+    this.turns = [];
+    $("turns").replaceChildren();
+  }
+
+  async #add(turns) {
+    if (!turns.length) return;
+    this.turns.push(...turns);
+    $("turns").append(...turns.map((turn) => this.#answers.turn(turn)));
+    const newest = $("turns").lastChild;
+    const reveal = () => [newest, newest.querySelector(".citation")].forEach((node) => node?.scrollIntoView({ block: "nearest" }));
+    reveal();
+    await this.#answers.follow(turns.at(-1).answers.find((answer) => answer.place)?.place);
+    reveal(); // on a phone, the document has taken some of the room
+  }
+
+  #catchUp({ turns }) {
+    if (this.turns.some(({ text }, at) => turns[at]?.text !== text)) this.#clear();
+    this.#add(turns.slice(this.turns.length));
+  }
+
+  async #ask(text, signal) {
+    await Promise.race([this.#uploads.done, new Promise((resolve) => signal.addEventListener("abort", resolve))]);
+    const turn = await this.#api.send("/turns", { text }, signal);
+    return turn.turn === this.turns.length ? { turns: [...this.turns, turn] } : this.#api.call("GET", "", null, signal);
+  }
+
+  async #awaitPending(before, signal) {
+    let info = before;
+    while (info.pending && info.turns.length === before.turns.length) {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+      info = await this.#api.call("GET", "", null, signal);
     }
-    if (failures.length) throw new Error(failures.join(" "));
-  });
-};
+    if (info.turns.length === before.turns.length) throw new Error("Send it again.");
+    return info;
+  }
 
-$("upload").onclick = () => $("files").click();
-$("documents").onchange = ({ target }) => run("", () => viewer.open(Number(target.value)));
-$("reset").onclick = () => run("", () => (conversation ? call("POST", "/reset").then(begin, start) : start()));
-run("Starting…", start);
+  // Shows a question while `work` gets the turns that answer it. If that fails, the question goes back in its box.
+  #wait(text, work) {
+    const { signal } = this.#waiting;
+    const bubble = $("waiting").appendChild(element("div", { className: "user" }, text));
+    dismiss("turn");
+    this.#showWaiting();
+    bubble.scrollIntoView({ block: "nearest" });
+    this.#queue = this.#queue.then(async () => {
+      try {
+        signal.throwIfAborted();
+        const info = await work(signal);
+        bubble.remove();
+        this.#catchUp(info);
+      } catch (error) {
+        bubble.remove();
+        $("question").value ||= text;
+        if (!signal.aborted && error.status !== CANCELLED) report("turn", `No answer to “${shortened(text)}”. ${error.message}`);
+      }
+      this.#showWaiting();
+    });
+  }
+
+  #showWaiting() {
+    $("cancel").hidden = !$("waiting").hasChildNodes();
+    status("turn", $("cancel").hidden ? "" : "Looking for the answer…");
+  }
+
+  // The answer may have come just before, so the server is asked what stands.
+  #cancel() {
+    this.stopWaiting();
+    $("question").focus();
+    const { signal } = this.#waiting;
+    this.#queue = this.#queue
+      .then(() => this.#api.call("POST", "/cancel", null, signal))
+      .then((info) => this.#catchUp(info), (error) => signal.aborted || report("turn", `The turn may still go on. ${error.message}`));
+  }
+}

@@ -1,93 +1,121 @@
-// The document pane: shows a document, highlights a span, and lets a person mark one.
+// The document pane: shows one document, or a stretch of a long one, and highlights a place in it.
 
-import { $, element } from "./dom.js";
+import { $, button, element } from "./dom.js";
+import { layOut } from "./layout.js";
+import { attempt, dismiss } from "./notices.js";
+
+const REACH = 1500; // units on each side of a place. A browser would freeze over the 300,000 that a file may have.
+
+export const unitsOf = (node) => [Number(node.dataset.first), Number(node.dataset.last)];
 
 export class Viewer {
-  #fetchDocument;
-  #shown = null;
-  #units = [];
-  #range = null; // the highlighted units: [anchor, moving end]
-  #finishMarking = null;
+  shown = null; // {document, first, last}: what is on the screen
+  nodes = []; // those that hold units, in order
+  onOpen = () => {};
+  #api;
+  #info = { documents: [], served: 0 };
+  #latest = null; // a slow reply must not replace a later one
 
-  constructor(fetchDocument) {
-    this.#fetchDocument = fetchDocument;
-    $("text").onclick = ({ target, shiftKey }) => {
-      if (this.#finishMarking && target.dataset.unit) this.#move(Number(target.dataset.unit), shiftKey);
-    };
-    $("text").onkeydown = (event) => this.#onKey(event);
-    $("save-mark").onclick = () => this.#stopMarking(true);
-    $("cancel-mark").onclick = () => this.#stopMarking(false);
+  constructor(api) {
+    this.#api = api;
+    $("documents").onchange = ({ target }) => this.open(Number(target.value));
   }
 
-  async list(names) {
-    this.#stopMarking(false);
-    this.#shown = null;
-    $("documents").replaceChildren(...names.map((name, index) => new Option(name, index)));
-    $("documents").hidden = !names.length;
-    if (names.length) await this.open(0);
-    else $("text").replaceChildren(element("p", { className: "page" }, "Upload a PDF, DOCX, HTML, Markdown or text file."));
+  has(document) {
+    return typeof this.#info.documents[document] === "string";
   }
 
-  async open(index) {
-    if (index === this.#shown) return;
-    const { units } = await this.#fetchDocument(index);
-    const content = document.createDocumentFragment();
-    let block = null;
-    let page = null;
-    this.#units = units.map((unit, at) => {
-      if (!block && unit.page !== page) content.append(element("p", { className: "page" }, `Page ${(page = unit.page)}`));
-      block ??= content.appendChild(element(unit.heading ? "h2" : "p"));
-      const node = block.appendChild(element("span", {}, unit.text));
-      node.dataset.unit = at;
-      if (unit.text.endsWith("\n")) block = null;
-      return node;
+  list(info) {
+    const gone = info.id !== this.#info.id || info.documents[this.shown?.document] === null;
+    this.#info = info;
+    const options = document.createDocumentFragment();
+    info.documents.forEach((name, index) => name !== null && options.append(new Option(name, index)));
+    $("documents").replaceChildren(options);
+    $("invitation").hidden = $("documents").length > 0;
+    $("toolbar").hidden = $("text").hidden = !$("documents").length;
+    if (gone) this.#replace(null);
+    this.#label();
+  }
+
+  openFirst() {
+    if (!this.shown && $("documents").length) return this.open(Number($("documents").options[0].value));
+  }
+
+  // Resolves to whether those units are now on the screen.
+  async open(document, first = 0, last = first) {
+    const { shown } = this;
+    if (shown?.document !== document || first < shown.first || shown.last < last) {
+      return this.#load(document, Math.max(first - REACH, 0), last + REACH);
+    }
+    this.#latest = null;
+    dismiss("document");
+    this.#label();
+    return true;
+  }
+
+  nodesIn(place) {
+    if (!place || place.document !== this.shown?.document) return [];
+    return this.nodes.filter((node) => unitsOf(node)[0] <= place.last && place.first <= unitsOf(node)[1]);
+  }
+
+  highlight(place) {
+    for (const node of $("text").querySelectorAll(".chosen")) node.classList.remove("chosen");
+    for (const node of this.nodesIn(place)) node.classList.add("chosen");
+  }
+
+  // Centres a place, or starts at its top if it is too tall. On a phone, the pane first grows to hold it.
+  scrollTo(place) {
+    const nodes = this.nodesIn(place);
+    if (!nodes.length) return;
+    const box = (node) => node.getBoundingClientRect();
+    const height = box(nodes.at(-1)).bottom - box(nodes[0]).top;
+    const around = box($("source")).height - $("text").clientHeight;
+    document.querySelector("main").style.setProperty("--wanted", `${height + around + 16}px`);
+    $("text").scrollTop += box(nodes[0]).top - box($("text")).top - Math.max(($("text").clientHeight - height) / 2, 4);
+  }
+
+  async #load(document, first, last) {
+    const request = (this.#latest = Symbol());
+    let loaded = false;
+    await attempt("document", `Can't show ${this.#info.documents[document]}.`, async () => {
+      const text = await this.#api.call("GET", `/documents/${document}?first=${first}&last=${last}`);
+      if (request !== this.#latest || !this.has(document)) return;
+      const shown = { document, first: text.first, last: text.first + text.units.length - 1 };
+      const more = (label, edge, from, to) => button(label, () => this.#widen(edge, from, to), "more");
+      this.#replace(
+        shown,
+        ...text.notes.map((note) => element("p", { className: "note" }, note)),
+        shown.first ? more("Show earlier text", shown.first, Math.max(shown.first - REACH, 0), shown.last) : "",
+        layOut(text, { labelPages: true }),
+        shown.last + 1 < text.length ? more("Show later text", shown.last, shown.first, shown.last + REACH) : "",
+      );
+      loaded = true;
     });
-    $("text").replaceChildren(content);
+    if (request === this.#latest) this.#label();
+    return loaded;
+  }
+
+  async #widen(edge, first, last) {
+    const { document } = this.shown;
+    const chosen = [...$("text").querySelectorAll(".chosen")].flatMap(unitsOf);
+    if (!(await this.#load(document, first, last))) return;
+    if (chosen.length) this.highlight({ document, first: chosen[0], last: chosen.at(-1) });
+    this.scrollTo({ document, first: edge, last: edge });
+  }
+
+  #replace(shown, ...content) {
+    $("text").replaceChildren(...content);
     $("text").scrollTop = 0;
-    $("documents").value = this.#shown = index;
-    this.#range = null;
+    this.shown = shown;
+    this.nodes = [...$("text").querySelectorAll("[data-first]")];
+    this.onOpen();
   }
 
-  async show(place) {
-    if (place) await this.open(place.document);
-    this.#highlight(place && [place.first, place.last], "center");
-  }
-
-  // Resolves to the place that the person chose, or to null.
-  mark() {
-    this.#stopMarking(false);
-    $("marking").hidden = false;
-    $("text").classList.add("marking");
-    $("text").focus();
-    return new Promise((resolve) => (this.#finishMarking = resolve));
-  }
-
-  #stopMarking(keep) {
-    const range = keep && this.#range;
-    this.#finishMarking?.(range ? { document: this.#shown, first: Math.min(...range), last: Math.max(...range) } : null);
-    this.#finishMarking = null;
-    $("marking").hidden = true;
-    $("text").classList.remove("marking");
-  }
-
-  #onKey(event) {
-    if (!this.#finishMarking) return;
-    const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
-    if (step) this.#move(Math.min(Math.max((this.#range?.[1] ?? -1) + step, 0), this.#units.length - 1), event.shiftKey);
-    else if (event.key === "Enter" || event.key === "Escape") this.#stopMarking(event.key === "Enter");
-    else return;
-    event.preventDefault();
-  }
-
-  #move(unit, extend) {
-    this.#highlight([extend && this.#range ? this.#range[0] : unit, unit], "nearest");
-  }
-
-  #highlight(range, block) {
-    for (const node of $("text").querySelectorAll(".chosen")) node.className = "";
-    this.#range = range;
-    if (!range) return;
-    for (const node of this.#units.slice(Math.min(...range), Math.max(...range) + 1)) node.className = "chosen";
-    this.#units[range[block === "center" ? 0 : 1]].scrollIntoView({ block });
+  // The name follows the text, and not the menu, which is ahead of it while a document loads or fails to.
+  #label() {
+    const document = this.shown?.document ?? -1;
+    $("documents").value = document;
+    $("name").textContent = $("documents").title = this.#info.documents[document] ?? "Choose a document";
+    $("remove").hidden = document < this.#info.served;
   }
 }

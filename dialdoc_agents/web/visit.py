@@ -1,0 +1,166 @@
+"""One conversation on the server. Its methods run on the event loop, and hand slow work to `Workers`."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+
+from fastapi import HTTPException
+
+from dialdoc_agents.chat.assistant import Assistant
+from dialdoc_agents.chat.conversation import Answer
+from dialdoc_agents.chat.library import Library
+from dialdoc_agents.common import limits
+from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.documents.document import Document
+from dialdoc_agents.documents.reading import SUFFIXES
+from dialdoc_agents.review.log import ChatLog, Rating
+from dialdoc_agents.review.session import Draft, Session
+from dialdoc_agents.web import schemas
+from dialdoc_agents.web.excerpts import quote
+from dialdoc_agents.web.shelf import Shelf
+from dialdoc_agents.web.workers import Workers
+
+
+class Visit:
+    def __init__(
+        self, assistants: Mapping[str, Assistant], served: Library | None, log: ChatLog | None, workers: Workers
+    ) -> None:
+        self.id = secrets.token_urlsafe(24)
+        self.last_seen = time.monotonic()
+        self.shelf = Shelf(served)
+        self.turns: list[schemas.Turn] = []
+        self._arriving = 0  # uploads on their way in
+        self._assistants, self._log, self._workers = assistants, log, workers
+        self._session = Session(assistants, log)
+        self._pending: tuple[str, asyncio.Future[tuple[Draft, schemas.Turn]]] | None = None
+        self._indexing = 0  # characters
+        self._removed = 0  # characters of removed uploads, which the chat's turns and ratings still hold
+        self._talking, self._shelving = asyncio.Lock(), asyncio.Lock()
+
+    @property
+    def size(self) -> int:
+        """The characters of uploaded text that this keeps in memory."""
+        return sum(len(document.text) for document in self.shelf.uploads) + self._indexing + self._removed
+
+    @property
+    def has_uploads(self) -> bool:
+        return bool(self.size or self._arriving)
+
+    @property
+    def has_turns(self) -> bool:
+        return bool(self.turns or self._pending)
+
+    @contextmanager
+    def receiving(self) -> Iterator[None]:
+        self._arriving += 1
+        try:
+            yield
+        finally:
+            self._arriving -= 1
+
+    def info(self) -> schemas.ConversationInfo:
+        return schemas.ConversationInfo(
+            id=self.id,
+            documents=self.shelf.names,
+            served=self.shelf.first_upload,
+            skipped=self.shelf.skipped,
+            turns=self.turns,
+            pending=self._pending[0] if self._pending else None,
+            rating=self._log is not None,
+            formats=list(SUFFIXES),
+            upload_bytes=limits.FILE_BYTES,
+        )
+
+    async def ask(self, text: str) -> schemas.Turn:
+        """One at a time, so that however many questions a client sends, it takes only one of the workers."""
+        async with self._talking:
+            drafting = self._workers.turn(partial(_draft, self._session, self.shelf, text))
+            self._pending = text, drafting
+            try:
+                await asyncio.wait([drafting])
+                if drafting.cancelled():
+                    raise HTTPException(409, "The turn was cancelled.")
+                draft, turn = drafting.result()
+                await asyncio.to_thread(self._session.keep, draft)
+                self.turns.append(turn)
+                return turn
+            finally:
+                self._pending = None
+
+    async def cancel(self) -> None:
+        """Abandon the turn being answered. When this returns, it is either in `turns` or never will be."""
+        if self._pending:
+            self._pending[1].cancel()
+        async with self._talking:
+            pass
+
+    async def reset(self) -> None:
+        await self.cancel()
+        async with self._talking:
+            self._session, self.turns, self._removed = Session(self._assistants, self._log), [], 0
+
+    async def rate(self, turn: int, answer: int, body: schemas.RatingBody) -> None:
+        turns, session = self.turns, self._session
+        require(0 <= turn < len(turns) and 0 <= answer < len(turns[turn].answers), "There is no such answer.")
+        span = self.shelf.span(body.correction) if body.correction else None
+        await asyncio.to_thread(session.rate, turn, answer, Rating(body.right_span, body.good_reply, span, body.no_answer))
+        turns[turn].answers[answer].rating = schemas.SavedRating(**dict(body), marked=span.text.strip() if span else None)
+
+    async def add(self, document: Document, make_room: Callable[[Document], None]) -> int:
+        """The document's number. Turns go on meanwhile, about the documents that were there before."""
+        async with self._shelving:
+            shelf, number = self.shelf.adding(document)
+            if shelf is not self.shelf:
+                require(
+                    self.size + len(document.text) <= limits.DOCUMENT_CHARACTERS,
+                    f"Can't add {document.id}: a conversation's uploads can have {limits.DOCUMENT_CHARACTERS:,} "
+                    "characters in all. Remove one, and start a new chat.",
+                )
+                make_room(document)
+                self._indexing = len(document.text)
+                try:
+                    await self._use(shelf)
+                finally:
+                    self._indexing = 0
+            return number
+
+    async def remove(self, number: int) -> None:
+        async with self._shelving:
+            document = self.shelf.document(number)
+            await self._use(self.shelf.removing(number))
+            if self._pending or self._session.quotes(document):
+                self._removed += len(document.text)
+
+    async def _use(self, shelf: Shelf) -> None:
+        def index() -> None:
+            if shelf.uploads and shelf.library is not None:
+                for assistant in self._assistants.values():
+                    assistant.prepare(shelf.library)
+
+        await self._workers.index(sum(len(document.text) for document in shelf.uploads), index)
+        self.shelf = shelf
+        self._session.forget_library()
+
+
+def _draft(session: Session, shelf: Shelf, text: str) -> tuple[Draft, schemas.Turn]:
+    if shelf.library is None:
+        raise DialdocError("Upload a document first.")
+    draft = session.draft(shelf.library, text)
+    bodies = []
+    for side in draft.sides:
+        body, span = _body(shelf, side.answer), side.record.span
+        body.declined, body.quote = side.record.declined, quote(span, body.reply) if span else None
+        body.confidence = None if session.blind else body.confidence
+        bodies.append(body)
+    return draft, schemas.Turn(turn=draft.sides[0].record.turn, text=text, answers=bodies)
+
+
+def _body(shelf: Shelf, answer: Answer) -> schemas.AnswerBody:
+    place = None
+    if answer.document is not None and answer.start is not None and answer.end is not None:
+        place = shelf.place(answer.document, answer.start, answer.end)
+    runners_up = [_body(shelf, other) for other in answer.runners_up]
+    return schemas.AnswerBody.model_validate(answer.as_json() | {"place": place, "runners_up": runners_up})
