@@ -19,6 +19,7 @@ from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.focused.layout import Floats
 
 APPROVED_FILE = "approved.json"
+_INSIDE_A_WORD = re.compile(r"(?<=\w)\w|(?<=\d)[.,]\d|(?<=\d[.,])\d")
 _SAME_QUESTION = 0.8  # a cosine
 _POINTED = re.compile(r"\b(?:when|where|who|why|how (?:much|many|long|often)|not|no|without|before|after|\d+)\b|n't\b")
 
@@ -53,7 +54,7 @@ class Approved:
     def _places(self, document: Document) -> list[Span]:
         """The very characters that were marked, if they are where they were; otherwise whole units."""
         marked = Span(document, self.start, self.start + len(self.quote))
-        runs_on = re.match(r"\w\w|\d[.,]\d", document.text[marked.end - 1 : marked.end + 2])
+        runs_on = _INSIDE_A_WORD.match(document.text, marked.end)
         return [marked] if self.quote and marked.text == self.quote and not runs_on else places_of(document, self.quote)
 
 

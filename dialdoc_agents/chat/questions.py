@@ -74,7 +74,7 @@ class Question:
         marks = {"not"} if NEGATION.search(self.text) else set()
         codes = [word for word in self.words[1:] if word.isupper() and not terms(word) and word not in ("I", "OK")]
         marks |= {word.lower() for word in self.words if word.lower() in _PARTICLES or word[-1] in "+#"}
-        return marks | set(facts(self.plain)) | set(codes if not self.text.isupper() else ())
+        return marks | set(facts(self.plain.title())) | set(codes if not self.text.isupper() else ())
 
     @cached_property
     def leans_back(self) -> bool:

@@ -6,7 +6,8 @@ from transformers import AutoModelForSeq2SeqLM
 
 from dialdoc_agents.models.response.decoding import decode
 from dialdoc_agents.models.response.guard import invents_a_fact, reverses, strays
-from dialdoc_agents.models.response.responder import Responder, ResponderSettings
+from dialdoc_agents.models.response.responder import Responder
+from dialdoc_agents.models.response.settings import ResponderSettings
 from dialdoc_agents.models.response.wording import briefly, polish, without_verdict
 
 
@@ -22,6 +23,9 @@ from dialdoc_agents.models.response.wording import briefly, polish, without_verd
         ("To use this tool , ", "Do you want to use this tool?"),
         ("Are between 18 and 65 ; and ", "Are you between 18 and 65?"),
         ("If you fail your road test , ", "Did you fail your road test?"),
+        ("If you have paid the fee , ", "Have you paid the fee?"),
+        ("If you do the work , ", "Is it the case that you do the work?"),
+        ("If the alarm sounds , leave the building", "If the alarm sounds, leave the building."),
         ("If you move , you must tell us. ", "If you move, you must tell us."),
         ("please visit our Accounts [4] page ; and ", "Please visit our Accounts page."),
         ("\n\nFees \nA card costs $3. ", "Fees: A card costs $3."),
