@@ -1,6 +1,6 @@
 """Cuts work into batches, and groups inputs of similar length so that little is padded."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import torch
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Sized)
 
 
 def batches(items: Sequence[T], size: int = 32) -> list[Sequence[T]]:
@@ -25,6 +26,14 @@ def by_length(items: Sequence[Sized], tokens: int) -> list[list[int]]:
         else:
             groups.append([index])
     return groups
+
+
+def in_groups(items: Sequence[S], tokens: int, read: Callable[[list[S]], Iterable[T]]) -> list[T]:
+    """Apply `read` to groups of similar length, and return its results in the order of `items`."""
+    results: dict[int, T] = {}
+    for group in by_length(items, tokens):
+        results.update(zip(group, read([items[index] for index in group]), strict=True))
+    return [results[index] for index in range(len(items))]
 
 
 def stacked(rows: Sequence[ArrayLike], value: float = 0, length: int = 0) -> NDArray:

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from dialdoc_agents.data.dialogue import Query
 from dialdoc_agents.data.scores.squad import normalise
 from dialdoc_agents.documents.document import Span
@@ -20,6 +23,11 @@ Ranking = list[Candidate]  # best first, and never empty
 
 class Extractor(Protocol):
     def rank(self, queries: Sequence[Query]) -> list[Ranking]: ...
+
+
+def log_softmax(scores: NDArray) -> NDArray:
+    shifted = scores - scores.max()
+    return shifted - np.log(np.exp(shifted).sum())
 
 
 def distinct(candidates: Iterable[Candidate], count: int) -> Ranking:

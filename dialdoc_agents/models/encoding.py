@@ -1,14 +1,14 @@
 """Lays out a dialogue and a piece of document as the encoder's own pair of segments."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from dialdoc_agents.data.dialogue import Query
 from dialdoc_agents.data.tidy import tidy
 from dialdoc_agents.models.focused.layout import Ints
-from dialdoc_agents.models.pretrained import CHARACTERS_A_TOKEN, encode
+from dialdoc_agents.models.tokens import CHARACTERS_A_TOKEN, token_ids
 
 
 @dataclass(frozen=True)
@@ -20,17 +20,17 @@ class Pair:
 
 
 class PairEncoder:
-    def __init__(self, tokenizer: Any, history_tokens: int) -> None:
+    def __init__(self, tokenizer: Tokenizer, history_tokens: int) -> None:
         self._tokenizer, self._history_tokens = tokenizer, history_tokens
-        sample = tokenizer("a", "b", return_token_type_ids=True)
-        ids, owners = sample["input_ids"], sample.sequence_ids()
+        sample = tokenizer.encode("a", "b")
+        ids, owners = sample.ids, sample.sequence_ids
         first, second = ([at for at, owner in enumerate(owners) if owner == side] for side in (0, 1))
         self._before, self._between, self._after = (
             ids[: first[0]],
             ids[first[-1] + 1 : second[0]],
             ids[second[-1] + 1 :],
         )
-        self._second_segment = sample["token_type_ids"][second[0]]
+        self._second_segment = sample.type_ids[second[0]]
         self.special_tokens = len(ids) - len(first) - len(second)
 
     def history(self, query: Query) -> list[Ints]:
@@ -38,7 +38,7 @@ class PairEncoder:
         turns, left = [], self._history_tokens
         for utterance in reversed(query.history):
             text = f" {utterance.role}: {tidy(utterance.text[: left * CHARACTERS_A_TOKEN])}"
-            turns.append(np.array(encode(self._tokenizer, text)["input_ids"][:left]))
+            turns.append(np.array(token_ids(self._tokenizer, text)[:left]))
             left -= len(turns[-1])
             if not left:
                 break

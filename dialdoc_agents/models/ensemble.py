@@ -6,13 +6,12 @@ from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.data.dialogue import Query
 from dialdoc_agents.data.scores.squad import METRICS, normalise
 from dialdoc_agents.documents.document import Span
-from dialdoc_agents.models.candidates import Candidate, Extractor, Ranking
+from dialdoc_agents.models.candidates import Candidate, Extractor, Ranking, log_softmax
 
 RULES = ("ranks", "scores")
 _STEPS = 10  # weights are multiples of 0.1

@@ -1,9 +1,12 @@
 """The options of both readers."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from dialdoc_agents.common.errors import require
-from dialdoc_agents.common.options import option
+from dialdoc_agents.common.options import option, updated
+from dialdoc_agents.common.storage import expecting
+from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest
 
 
 @dataclass(frozen=True)
@@ -38,3 +41,9 @@ class ExtractorSettings:
     def room(self) -> int:
         """Document tokens that fit beside the longest history and the separators."""
         return self.input_tokens - self.history_tokens - 4
+
+
+def stored_settings(folder: Path) -> ExtractorSettings:
+    manifest = Manifest.read(folder, "extractor")
+    with expecting(folder / MANIFEST_FILE, "a model manifest"):
+        return updated(ExtractorSettings(), manifest.settings)

@@ -5,31 +5,39 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from dialdoc_agents.common.options import updated
 from dialdoc_agents.common.storage import expecting, writing_folder
 from dialdoc_agents.models.candidates import Extractor
 from dialdoc_agents.models.curve import write_curve
 from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.engine.exports import load_network
 from dialdoc_agents.models.ensemble import Ensemble, Mixture, best_mixture
-from dialdoc_agents.models.extractor_settings import ExtractorSettings
-from dialdoc_agents.models.focused.reader import FocusedReader
+from dialdoc_agents.models.extractor_settings import stored_settings
+from dialdoc_agents.models.focused.extractor import FocusedExtractor
+from dialdoc_agents.models.focused.shortlist import SHORTLIST_FILE, Shortlist
 from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest, member_of, part_of
-from dialdoc_agents.models.paper.reader import PaperReader
-from dialdoc_agents.models.reader import Reader
+from dialdoc_agents.models.paper.extractor import PaperExtractor
 
-READERS: dict[str, type[Reader]] = {"focused": FocusedReader, "paper": PaperReader}
+
+def __getattr__(name: str) -> dict:  # until agents/extractor.py imports it from there
+    if name != "READERS":
+        raise AttributeError(name)
+    from dialdoc_agents.models.readers import READERS
+
+    return READERS
 
 
 def load_extractor(folder: Path, hardware: Hardware) -> Extractor:
+    """For inference alone. Torch is imported only if the engine can't run the model."""
     folder = part_of(folder, "extractor")
     manifest = Manifest.read(folder)
-    with expecting(folder / MANIFEST_FILE, "a model manifest"):
-        if manifest.kind == "ensemble":
-            mixture = Mixture(manifest.settings["rule"], tuple(manifest.settings["weights"]))
-        else:
-            settings = updated(ExtractorSettings(), manifest.settings)
     if manifest.kind == "extractor":
-        return READERS[settings.reader](str(folder), settings, hardware)
+        settings = stored_settings(folder)
+        network = load_network("extractor", folder, hardware)
+        if settings.reader == "paper":
+            return PaperExtractor(network, settings, hardware)
+        return FocusedExtractor(network, settings, hardware, Shortlist.read(folder / SHORTLIST_FILE))
+    with expecting(folder / MANIFEST_FILE, "a model manifest"):
+        mixture = Mixture(manifest.settings["rule"], tuple(manifest.settings["weights"]))
     members = [load_extractor(member_of(folder, index), hardware) for index in range(len(mixture.weights))]
     return Ensemble(members, mixture)
 

@@ -14,10 +14,10 @@ from safetensors.torch import load_model, save_model
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.common.storage import IF_DAMAGED, writing_folder
 from dialdoc_agents.models.adapters import merged_weights
-from dialdoc_agents.models.batching import by_length
+from dialdoc_agents.models.batching import in_groups
 from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.manifest import Manifest
-from dialdoc_agents.models.pretrained import load_tokenizer, load_transformer
+from dialdoc_agents.models.pretrained import inference, load_tokenizer, load_transformer
 from dialdoc_agents.models.training_settings import TrainingSettings
 
 HEAD_FILE = "head.safetensors"
@@ -67,14 +67,10 @@ class Learner(torch.nn.Module, ABC):
 
     def infer(self, items: Sequence[In], read: Callable[[list[In]], Sequence[Out]]) -> list[Out]:
         """Apply `read` to batches of similar length, and return its results in the order of `items`."""
-        results: dict[int, Out] = {}
         if self.transformer.training:
             self.eval()
-        mixed = self.hardware.bf16 and self.transformer.dtype == torch.float32
-        with torch.no_grad(), torch.autocast(self.hardware.device.type, torch.bfloat16, enabled=mixed):
-            for group in by_length(items, self.hardware.inference_tokens):
-                results.update(zip(group, read([items[index] for index in group]), strict=True))
-        return [results[index] for index in range(len(items))]
+        with inference(self.transformer, self.hardware):
+            return in_groups(items, self.hardware.inference_tokens, read)
 
     def trained_folder(self) -> Path | None:
         """The source, if it is a trained model of this kind rather than a bare encoder."""

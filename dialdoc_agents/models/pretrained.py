@@ -1,5 +1,7 @@
 """Loading from transformers: a hub name or a folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +55,14 @@ def load_transformer(auto_class: Any, source: str, hardware: Hardware, dtype: to
     return load_pretrained(auto_class, source, dtype=dtype, attn_implementation=hardware.attention, **config).to(
         hardware.device
     )
+
+
+@contextmanager
+def inference(transformer: Any, hardware: Hardware) -> Iterator[None]:
+    """No gradients, and the hardware's precision even while training keeps the weights in fp32."""
+    mixed = hardware.bf16 and transformer.dtype == torch.float32
+    with torch.no_grad(), torch.autocast(hardware.device.type, torch.bfloat16, enabled=mixed):
+        yield
 
 
 def load_tokenizer(source: str) -> Any:

@@ -17,20 +17,20 @@ from dialdoc_agents.data.scores.estimates import span_estimates
 from dialdoc_agents.models.batching import batches
 from dialdoc_agents.models.candidates import Extractor
 from dialdoc_agents.models.device import Hardware
-from dialdoc_agents.models.focused.reader import FocusedReader
+from dialdoc_agents.models.focused.extractor import FocusedExtractor
 from dialdoc_agents.models.folders import load_extractor
-from dialdoc_agents.models.paper.reader import PaperReader
+from dialdoc_agents.models.paper.extractor import PaperExtractor
 from dialdoc_agents.zoo.catalogue import locate
 
 
-def shortlist_choice(reader: FocusedReader, query: Query) -> str:
+def shortlist_choice(reader: FocusedExtractor, query: Query) -> str:
     scored = reader.shortlist.score(query)
     best = scored.scores.argmax()
     return query.document.run(scored.runs.first[best], scored.runs.last[best]).text
 
 
 def predictions(name: str, extractor: Extractor, queries: Sequence[Query]) -> dict[str, list[str]]:
-    if isinstance(extractor, PaperReader):
+    if isinstance(extractor, PaperExtractor):
         readings, found = extractor.read(queries), {}
         for label, on in ((f"{name}, raw", False), (name, True)):
             extractor.settings = replace(extractor.settings, expand=on, nearest=on, top_n=1)
@@ -39,7 +39,7 @@ def predictions(name: str, extractor: Extractor, queries: Sequence[Query]) -> di
             ]
         return found
     found = {name: [ranking[0].span.text for batch in batches(queries) for ranking in extractor.rank(batch)]}
-    if isinstance(extractor, FocusedReader):
+    if isinstance(extractor, FocusedExtractor):
         return {f"{name}, shortlist": [shortlist_choice(extractor, query) for query in queries]} | found
     return found
 

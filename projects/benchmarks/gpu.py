@@ -26,7 +26,8 @@ from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.models.batching import batches
 from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.extractor_settings import ExtractorSettings
-from dialdoc_agents.models.folders import READERS, load_extractor
+from dialdoc_agents.models.folders import load_extractor
+from dialdoc_agents.models.readers import READERS
 from dialdoc_agents.training.shortlist import prepare
 from dialdoc_agents.training.trainer import Budget, Trainer
 

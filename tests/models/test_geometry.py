@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.models.paper.boundaries import repair
 from dialdoc_agents.models.paper.windows import Tokens, cut_windows, longest_span
-from dialdoc_agents.models.pretrained import load_tokenizer
+from dialdoc_agents.models.pretrained import load_tokenizer, plain_tokenizer
 
 TENS = Document.from_units("d", ["x" * 10] * 4)
 
@@ -23,7 +23,7 @@ def test_every_permitted_span_fits_whole_in_a_window(word_sizes, room, span_word
 
 @pytest.fixture(scope="module", params=["roberta", "bert"])
 def tokenizer(request, encoders):
-    return load_tokenizer(encoders[request.param])
+    return plain_tokenizer(load_tokenizer(encoders[request.param]))
 
 
 @given(st.lists(st.sampled_from(["card", "e\u0301", "\U0001f600", "\r\n", " ", "\u00a0", "</s>", "[SEP]"])), st.data())

@@ -11,8 +11,9 @@ from dialdoc_agents.data.scores.squad import normalise
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.extractor_settings import ExtractorSettings
-from dialdoc_agents.models.folders import READERS, load_extractor
+from dialdoc_agents.models.folders import load_extractor
 from dialdoc_agents.models.paper.reader import PaperReader
+from dialdoc_agents.models.readers import READERS
 from dialdoc_agents.training.shortlist import fit_shortlist, prepare
 from dialdoc_agents.training.trainer import Budget, Trainer
 
@@ -66,7 +67,7 @@ def test_padding_changes_no_score(reader, validation, monkeypatch):
 def test_a_long_history_keeps_its_newest_turn(reader):
     query = ask(["A card is free."])
     query = replace(query, history=(Utterance("agent", "old " * 5000), Utterance("user", "free card")))
-    turns = reader.pairs.history(query)
+    turns = reader.extractor.pairs.history(query)
     assert sum(map(len, turns)) == 20
     assert "free card" in reader.tokenizer.decode(turns[0])
 
@@ -79,7 +80,7 @@ def test_labels_reach_only_the_loss(reader, validation):
         for unit, reply, act in ((0, "Free.", "respond_solution"), (1, "Two?", "query_condition"))
     )
     with torch.no_grad():
-        assert torch.equal(reader._log_probabilities([one])[0], reader._log_probabilities([other])[0])
+        assert torch.equal(reader.outputs([one])[0], reader.outputs([other])[0])
         assert reader([one]) != reader([other])
 
 
@@ -111,7 +112,8 @@ def test_electra_gets_the_inputs_it_was_trained_on(tmp_path, cpu):
     tokenizer.save_pretrained(tmp_path)
     reader = PaperReader(str(tmp_path), ExtractorSettings(reader="paper"), cpu)
     inputs = tokenizer("user: How much?", "A card is free.", return_tensors="pt", return_token_type_ids=True)
-    ours = reader.encode(reader.windows(ask(["A card is free."], "How much?")))
+    arrays = reader.extractor.inputs(reader.extractor.windows(ask(["A card is free."], "How much?")))
+    ours = reader.graph.encode(torch.tensor(arrays["ids"]), torch.tensor(arrays["segments"]), None)
     torch.testing.assert_close(ours.start_logits, reader.transformer(**inputs).start_logits)
 
 

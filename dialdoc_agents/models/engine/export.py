@@ -31,17 +31,21 @@ class _Tracing(Hardware):
     attention = "eager"  # OpenVINO fuses plain attention by itself
 
 
+_TRACING = _Tracing("cpu", bf16=False)
+
+
 def _error(compiled: Any, samples: Sequence[Inputs], expected: Sequence[NDArray]) -> float:
     """How far the first output is from torch's, as a share of how much that output varies."""
     found = np.concatenate([compiled(sample)[0].ravel() for sample in samples])
     wanted = np.concatenate([output.ravel() for output in expected])
+    found, wanted = found[np.isfinite(wanted)], wanted[np.isfinite(wanted)]
     return float(np.sqrt(np.mean((found - wanted) ** 2)) / (wanted.std() + 1e-9))
 
 
 def _compile(graph: Graph, samples: Sequence[Inputs]) -> tuple[Any, dict[str, Any]]:
     """In int8 or, if this model suffers from that, in fp32."""
     checked = samples[-_CHECKED:]
-    expected = [TorchNetwork(graph)(sample)[0] for sample in checked]
+    expected = [TorchNetwork(graph, _TRACING)(sample)[0] for sample in checked]
     with torch.no_grad():
         exact = ov.convert_model(graph, example_input=tensors(samples[0], torch.device("cpu")))
     quantise(small := exact.clone(), samples)
@@ -53,7 +57,7 @@ def _compile(graph: Graph, samples: Sequence[Inputs]) -> tuple[Any, dict[str, An
 
 
 def export(kind: str, source: Path, folder: Path) -> None:
-    graph = load_graph(kind, source, _Tracing("cpu", bf16=False)).eval()
+    graph = load_graph(kind, source, _TRACING).eval()
     samples = graph.samples()
     try:
         compiled, record = _compile(graph, samples)
@@ -66,7 +70,7 @@ def export(kind: str, source: Path, folder: Path) -> None:
         (folder / MODEL_FILE).write_bytes(blob.getbuffer())
         graph.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
         if graph.keeps_word_vectors:
-            np.save(folder / WORDS_FILE, TorchNetwork(graph).word_vectors)
+            np.save(folder / WORDS_FILE, TorchNetwork(graph, _TRACING).word_vectors)
     write_json(folder / RECORD_FILE, {"source": str(source), "facts": asdict(graph.facts), **record})
 
 

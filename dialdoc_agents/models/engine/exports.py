@@ -30,7 +30,7 @@ def _digest(*parts: object) -> str:
 
 def _files(folder: Path) -> list[Path]:
     """Those that a network is made from. A folder may also hold checkpoints, logs and approved answers."""
-    patterns = ("*config*.json", "*token*.json", "modules.json", "*.safetensors", "*.bin", "[0-9]_*/*")
+    patterns = ("*config*.json", "*token*.json", "modules.json", "dialdoc.json", "*.safetensors", "*.bin", "[0-9]_*/*")
     return sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
 
 
@@ -41,15 +41,15 @@ def stamp_of(folder: Path) -> str:
 
 def load_network(kind: str, folder: Path, hardware: Hardware) -> Network:
     """The `embedder`, `reranker` or `extractor` in `folder`: on the engine where that can be, and else on torch."""
-    if network := on_engine(kind, folder, hardware):
+    if network := _on_engine(kind, folder, hardware):
         return network
     from dialdoc_agents.models.engine.graph import TorchNetwork
     from dialdoc_agents.models.graphs import load_graph
 
-    return TorchNetwork(load_graph(kind, folder, hardware))
+    return TorchNetwork(load_graph(kind, folder, hardware), hardware)
 
 
-def on_engine(kind: str, folder: Path, hardware: Hardware) -> Network | None:
+def _on_engine(kind: str, folder: Path, hardware: Hardware) -> Network | None:
     """The model's export, which is made now if there is none. None if torch should run the model."""
     if not hardware.int8 or sum(path.stat().st_size for path in _files(folder)) < SMALLEST:
         return None

@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 import torch
 from numpy.typing import NDArray
 
+from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.engine.network import Facts, Inputs, Network
-from dialdoc_agents.models.pretrained import longest_input, plain_tokenizer
+from dialdoc_agents.models.pretrained import inference, longest_input, plain_tokenizer
 
 
 class Graph(torch.nn.Module, ABC):
-    """Only `transformer` is quantised. Anything that must stay exact belongs in a submodule named `head`."""
+    """Only `transformer` is quantised; any other layer stays exact. The first output is the one that is checked."""
 
     keeps_word_vectors: ClassVar[bool] = False
 
@@ -40,13 +41,15 @@ def tensors(inputs: Inputs, device: torch.device) -> dict[str, torch.Tensor]:
 
 
 class TorchNetwork(Network):
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.tokenizer, self.facts = graph.eval(), graph.tokenizer, graph.facts
-        self.precision = "bf16" if graph.transformer.dtype == torch.bfloat16 else "fp32"
+    def __init__(self, graph: Graph, hardware: Hardware) -> None:
+        self.graph, self.tokenizer, self.facts = graph, graph.tokenizer, graph.facts
+        self._hardware, self.precision = hardware, "bf16" if hardware.bf16 else "fp32"
 
     def __call__(self, inputs: Inputs) -> list[NDArray]:
-        with torch.no_grad():
-            outputs = self.graph(**tensors(inputs, self.graph.transformer.device))
+        if self.graph.transformer.training:
+            self.graph.eval()
+        with inference(self.graph.transformer, self._hardware):
+            outputs = self.graph(**tensors(inputs, self._hardware.device))
         return [output.float().cpu().numpy() for output in outputs]
 
     @cached_property

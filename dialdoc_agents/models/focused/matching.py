@@ -1,11 +1,13 @@
 """How well each run, sentence and section of a document matches what someone said."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
+import mmh3
 import numpy as np
-from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
 
 from dialdoc_agents.data.tidy import tidy
 from dialdoc_agents.documents.document import Document, PerDocument
@@ -13,20 +15,46 @@ from dialdoc_agents.models.focused.layout import Floats, Ints, layout_of
 
 MAX_RUN = 3
 
-_VECTORIZERS = {
-    "characters": HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), norm=None, alternate_sign=False),
-    "words": HashingVectorizer(ngram_range=(1, 2), norm=None, alternate_sign=False),
-}
+Terms = Callable[[str], Ints]  # of a text in lower case, with repeats
 _NO_PUNCTUATION = str.maketrans(dict.fromkeys(',.;:?!()"-/', " "))
+_NONE = np.empty(0, np.int64)
 
 
-def _terms(space: str, texts: list[str]) -> sparse.csr_matrix:
-    return _VECTORIZERS[space].transform([text.translate(_NO_PUNCTUATION) for text in texts])
+def _hashed(terms: list[str]) -> Ints:
+    """As scikit-learn's HashingVectorizer numbers them."""
+    return np.array([abs(mmh3.hash(term.encode(errors="replace"))) % 2**20 for term in terms], np.int64)
+
+
+@lru_cache(maxsize=2**15)
+def _pieces(word: str) -> Ints:
+    word = f" {word} "
+    return _hashed([word[at : at + size] for size in (3, 4, 5) for at in range(len(word) - size + 1)])
+
+
+def character_terms(text: str) -> Ints:
+    """Three to five characters from within a word."""
+    return np.concatenate([_NONE, *map(_pieces, text.split())])
+
+
+def word_terms(text: str) -> Ints:
+    """Words, and pairs of them."""
+    words = re.findall(r"\w\w+", text)
+    return _hashed([*words, *map(" ".join, pairwise(words))])
+
+
+def _plain(text: str) -> str:
+    return text.translate(_NO_PUNCTUATION).lower()
+
+
+def _distinct(numbers: Ints) -> Ints:
+    """As np.unique, which hashes, and takes several times as long."""
+    ordered = np.sort(numbers)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
 
 
 @lru_cache(maxsize=512)
-def _turn_terms(space: str, text: str) -> Ints:
-    return np.asarray(_terms(space, [tidy(text)]).indices)
+def _turn_terms(terms: Terms, text: str) -> Ints:
+    return _distinct(terms(_plain(tidy(text))))
 
 
 @dataclass(frozen=True)
@@ -41,36 +69,48 @@ class Match:
 class TermIndex:
     """A document's segments as sets of terms, weighted by how rare each term is among the document's units."""
 
-    def __init__(self, document: Document, space: str) -> None:
+    def __init__(self, document: Document, terms: Terms) -> None:
         layout, count = layout_of(document), len(document)
-        self._space = space
-        terms = _terms(space, layout.texts)
-        self._vocabulary, columns = np.unique(terms.indices, return_inverse=True)
-        units = sparse.csr_matrix(
-            (np.ones(len(columns), np.float32), columns, terms.indptr), (count, len(self._vocabulary))
-        )
-        self._weights = (np.log((count + 1) / (np.bincount(columns) + 0.5)) ** 2).astype(np.float32)
+        self._terms, self._count, self._groups = terms, count, (layout.sentence, layout.section)
+        by_unit = [terms(_plain(text)) for text in layout.texts]
+        owners = np.repeat(np.arange(count), [len(found) for found in by_unit])
+        # One entry for each term of each unit, ordered by term and then by unit.
+        term, self._units = np.divmod(_distinct(np.concatenate(by_unit) * count + owners), count)
+        is_first = np.diff(term, prepend=-1) > 0
+        self._vocabulary, self._starts = term[is_first], np.flatnonzero(is_first)
+        self._frequencies = np.diff(self._starts, append=len(term))
+        self._weights = (np.log((count + 1) / (self._frequencies + 0.5)) ** 2).astype(np.float32)
         self._unseen_weight = float(np.log(count + 1) ** 2) / 2
-        runs = [sum(sparse.eye(count, k=offset) for offset in range(min(size, count))) for size in (1, 2, MAX_RUN)]
-        groups = [
-            sparse.csr_matrix((np.ones(count), (group, np.arange(count))))
-            for group in (layout.sentence, layout.section)
-        ]
-        self._segments = ((sparse.vstack(runs + groups) @ units) > 0).tocsc()  # [segments, terms]
-        self._sizes = self._segments @ self._weights + np.float32(1)
+        # A term counts once in a segment: at the entry that has no earlier one there. These say which that is for a
+        # run that starts 0, 1 or 2 units before the entry, for its sentence, and for its section.
+        gaps = [np.diff(places, prepend=0) for places in (self._units, *(g[self._units] for g in self._groups))]
+        self._counts = is_first | np.array([*(gaps[0] > back for back in range(MAX_RUN)), gaps[1] > 0, gaps[2] > 0])
+        self._sizes = self._totals(np.arange(len(self._vocabulary))) + np.float32(1)
         self.sentence_rows = MAX_RUN * count + layout.sentence
         self.section_rows = self.sentence_rows[-1] + 1 + layout.section
 
+    def _totals(self, known: Ints) -> Floats:
+        """For each segment, the weight of those of the `known` terms that it holds."""
+        frequencies = self._frequencies[known]
+        entries = np.repeat(self._starts[known] - np.cumsum(frequencies) + frequencies, frequencies)
+        entries += np.arange(len(entries))
+        units, weights = self._units[entries], np.repeat(self._weights[known].astype(np.float64), frequencies)
+        by_unit = [
+            np.bincount(units, row, self._count + MAX_RUN) for row in self._counts.take(entries, axis=1) * weights
+        ]
+        runs = np.cumsum([by_unit[back][back : back + self._count] for back in range(MAX_RUN)], axis=0)
+        groups = [np.bincount(g, row[: self._count]) for g, row in zip(self._groups, by_unit[MAX_RUN:], strict=True)]
+        return np.concatenate([*runs, *groups], dtype=np.float32)
+
     def match(self, text: str) -> Match:
-        terms = _turn_terms(self._space, text)
+        terms = _turn_terms(self._terms, text)
         known = np.searchsorted(self._vocabulary, terms)
         inside = known < len(self._vocabulary)
         known = known[inside][self._vocabulary[known[inside]] == terms[inside]]
-        weights = self._weights[known]
-        size = np.float32(weights.sum() + self._unseen_weight * (len(terms) - len(known)) + 1)
-        shared = self._segments[:, known] @ weights
+        size = np.float32(self._weights[known].sum() + self._unseen_weight * (len(terms) - len(known)) + 1)
+        shared = self._totals(known)
         return Match(shared / np.sqrt(self._sizes * size), shared / self._sizes, shared / size)
 
 
-character_index = PerDocument(lambda document: TermIndex(document, "characters"))
-word_index = PerDocument(lambda document: TermIndex(document, "words"))
+character_index = PerDocument(lambda document: TermIndex(document, character_terms))
+word_index = PerDocument(lambda document: TermIndex(document, word_terms))

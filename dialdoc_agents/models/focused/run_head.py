@@ -1,15 +1,12 @@
 """The layers that the focused reader adds to an encoder: input marks, and a joint score for each run of units."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from dialdoc_agents.models.batching import padded
 from dialdoc_agents.models.focused.matching import MAX_RUN
-from dialdoc_agents.models.focused.window import LONGEST_RUN, TOKEN_MARKS, UNIT_MARKS, FocusedWindow
+from dialdoc_agents.models.focused.window import LONGEST_RUN, TOKEN_MARKS, UNIT_MARKS
 from dialdoc_agents.models.reader import ActHead
 
 _WIDTH = 128
@@ -34,22 +31,17 @@ class RunHead(ActHead):
         for layer in (self.marks, self.size):
             nn.init.zeros_(layer.weight)
 
-    def forward(self, windows: Sequence[FocusedWindow], output: Any) -> torch.Tensor:
-        """Log-probabilities, [windows, 3, runs]: usual, own and final."""
+    def forward(
+        self, output: Any, inside: Tensor, unit_marks: Tensor, first: Tensor, last: Tensor, prior: Tensor
+    ) -> Tensor:
+        """Logits, [windows, 3, runs]: usual, own and final. `inside` is [windows, units, input]."""
         hidden = output.hidden_states[-1].float()  # [windows, input, width]
-        device = hidden.device
-        member = np.zeros((len(windows), max(len(w.units) for w in windows), hidden.shape[1]), np.bool_)
-        for row, window in zip(member, windows, strict=True):
-            row[window.unit_of_token, np.arange(window.pair.document.start, window.pair.document.stop)] = True
-        inside = torch.from_numpy(member).to(device)  # [windows, units, input]
         sizes = inside.sum(-1).clamp(min=1)
-        opening = inside.byte().argmax(-1)
-        rows = torch.arange(len(windows), device=device)[:, None]
+        opening = (inside.cumsum(-1) == 0).sum(-1) % inside.shape[-1]  # a unit of padding has no token
+        rows = torch.arange(hidden.shape[0], device=hidden.device)[:, None]
         pooled = [hidden[rows, opening], hidden[rows, opening + sizes - 1], inside.float() @ hidden / sizes[..., None]]
-        unit_marks = padded([window.unit_marks for window in windows], 0, device)
         as_first, as_last, as_part = self.unit(torch.cat([*pooled, unit_marks], -1)).chunk(3, -1)  # [windows, units, _]
 
-        first, last = (padded([getattr(w, edge) for w in windows], 0, device) for edge in ("first", "last"))
         total = nn.functional.pad(as_part.cumsum(1), (0, 0, 1, 0))
         mean = (total[rows, last + 1] - total[rows, first]) / (last - first + 1)[..., None]
         run = as_first[rows, first] + as_last[rows, last] + mean + self.size(last - first) + self.turn(hidden[:, :1])
@@ -58,11 +50,9 @@ class RunHead(ActHead):
             logits.float()[:, None].masked_fill(~inside, -1e4).logsumexp(-1)  # [windows, units]
             for logits in (output.start_logits, output.end_logits)
         )
-        prior = padded([window.prior for window in windows], 0, device)
         by_start, by_end, by_prior, by_own, by_excess = self.mix * _MIX_SCALE
         usual, own, final = self.score(nn.functional.gelu(run)).unbind(-1)
         own = own + usual + by_start * qa_start[rows, first] + by_end * qa_end[rows, last]
         excess = (last - first + 1 - MAX_RUN).clamp(min=0)  # the shortlist scored only the start of a longer run
         final = final / _MIX_SCALE + by_prior * prior + by_own * own + by_excess * excess
-        real = padded([np.ones(len(window.first), np.bool_) for window in windows], 0, device)
-        return torch.stack([usual, own, final], 1).masked_fill(~real[:, None], -1e4).log_softmax(-1)
+        return torch.stack([usual, own, final], 1)

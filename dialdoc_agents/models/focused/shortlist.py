@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import lightgbm
 import numpy as np
-from scipy.special import log_softmax
 
 from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
 from dialdoc_agents.data.dialogue import Example, Query
+from dialdoc_agents.models.candidates import log_softmax
 from dialdoc_agents.models.focused.features import Runs, describe
 from dialdoc_agents.models.focused.layout import Floats, Ints
+from dialdoc_agents.models.focused.trees import Trees
 
 FOLDS = 4
+SHORTLIST_FILE = "shortlist.json"
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ class Shortlist:
 
     def __init__(self, models: Sequence[str], fingerprint: int = 0) -> None:
         self.models, self.fingerprint = list(models), fingerprint
-        self._full, *self._folds = (lightgbm.Booster(model_str=model) for model in models)
+        self._full, *self._folds = map(Trees, models)
 
     def score(self, query: Query, *, training_on: Example | None = None) -> Scored:
         trees = self._folds[fold_of(training_on)] if training_on and self._folds else self._full
         runs = describe(query)
-        return Scored(runs, log_softmax(trees.predict(runs.features, num_threads=1)).astype(np.float32))
+        return Scored(runs, log_softmax(trees.predict(runs.features)).astype(np.float32))
 
     def write(self, path: Path, *, with_folds: bool = False) -> None:
         write_versioned(path, {"fingerprint": self.fingerprint, "models": self.models[: None if with_folds else 1]})

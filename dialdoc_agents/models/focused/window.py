@@ -1,20 +1,20 @@
 """Builds the focused reader's one window: which units go in, how their tokens are marked, and the runs on offer."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from dialdoc_agents.data.dialogue import Query
 from dialdoc_agents.documents.document import Document, PerDocument
 from dialdoc_agents.models.encoding import PairEncoder
+from dialdoc_agents.models.extraction import Window
 from dialdoc_agents.models.extractor_settings import ExtractorSettings
 from dialdoc_agents.models.focused.features import EVIDENCE
 from dialdoc_agents.models.focused.layout import Floats, Ints, layout_of
 from dialdoc_agents.models.focused.matching import MAX_RUN
 from dialdoc_agents.models.focused.shortlist import Scored
-from dialdoc_agents.models.pretrained import encode
-from dialdoc_agents.models.reader import Window
+from dialdoc_agents.models.tokens import token_ids
 
 LONGEST_RUN = 12  # units; the shortlist's runs are shorter, but the encoder may choose any that the window holds
 UNIT_MARKS = EVIDENCE + 2
@@ -46,7 +46,7 @@ class _UnitTokens:
 
 
 class Focus:
-    def __init__(self, tokenizer: Any, pairs: PairEncoder, settings: ExtractorSettings) -> None:
+    def __init__(self, tokenizer: Tokenizer, pairs: PairEncoder, settings: ExtractorSettings) -> None:
         self._pairs, self._settings = pairs, settings
         self._budget = budget = min(settings.window_tokens, settings.room)
         self._tokens = PerDocument(lambda document: _tokenise(document, tokenizer, min(_UNIT_TOKENS, budget)))
@@ -132,8 +132,8 @@ class Focus:
         return np.array([self._word_keys[token] for token in ids.tolist()], np.int64)
 
 
-def _tokenise(document: Document, tokenizer: Any, most: int) -> _UnitTokens:
-    filler = encode(tokenizer, " -")["input_ids"]  # every unit needs a token to be scored by
-    rows = [row or filler for row in encode(tokenizer, [f" {text}" for text in layout_of(document).texts])["input_ids"]]
+def _tokenise(document: Document, tokenizer: Tokenizer, most: int) -> _UnitTokens:
+    filler = token_ids(tokenizer, " -")  # every unit needs a token to be scored by
+    rows = [token_ids(tokenizer, f" {text}") or filler for text in layout_of(document).texts]
     ids = [np.array(row if len(row) <= most else row[: most - most // 4] + row[-(most // 4) :]) for row in rows]
     return _UnitTokens(ids, np.array([len(row) for row in ids]))

@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.models.focused.layout import Ints
-from dialdoc_agents.models.pretrained import encode
 
 
 @dataclass(frozen=True)
@@ -22,14 +21,14 @@ class Tokens:
     visible: NDArray[np.bool_]  # False for pure white space, where no span starts or ends
 
     @classmethod
-    def of(cls, document: Document, tokenizer: Any) -> "Tokens":
-        encoded = encode(tokenizer, document.text, return_offsets_mapping=True)
-        require(encoded["input_ids"], f"Document {document.id!r} has no text that this encoder can read.")
-        starts, ends = np.array(encoded["offset_mapping"]).T
+    def of(cls, document: Document, tokenizer: Tokenizer) -> "Tokens":
+        encoded = tokenizer.encode(document.text, add_special_tokens=False)
+        require(encoded.ids, f"Document {document.id!r} has no text that this encoder can read.")
+        starts, ends = np.array(encoded.offsets).T
         word_starts, word_ends = np.array([word.span() for word in re.finditer(r"\S+", document.text)]).T
         words = np.searchsorted(word_ends, starts, side="right").clip(max=len(word_ends) - 1)
         starts, ends = np.maximum(starts, word_starts[words]), np.minimum(ends, word_ends[words])
-        return cls(np.array(encoded["input_ids"]), starts, ends, words, starts < ends)
+        return cls(np.array(encoded.ids), starts, ends, words, starts < ends)
 
     def covering(self, start: int, end: int) -> tuple[int, int]:
         """The first and last visible token in a range of characters, or the nearest one if it has none."""
