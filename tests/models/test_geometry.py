@@ -34,7 +34,7 @@ def test_offsets_never_drift(tokenizer, pieces, data):
     tokens = Tokens.of(document, tokenizer)
     first, last = tokens.covering(len(before), len(before) + len("free tools"))
     assert document.text[tokens.starts[first] : tokens.ends[last]] == "free tools"
-    assert tokenizer.sep_token_id not in tokens.ids
+    assert tokenizer.encode("").ids[-1] not in tokens.ids  # the separator
 
 
 @pytest.mark.parametrize(
