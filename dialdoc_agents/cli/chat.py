@@ -118,7 +118,9 @@ def _ratings(args: argparse.Namespace) -> None:
 
 def _answering_options() -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(add_help=False)
-    options.add_argument("--model", default=DEFAULT_MODEL, help="an assistant's folder or zoo name; default %(default)s")
+    options.add_argument(
+        "--model", default=DEFAULT_MODEL, help="an assistant's folder or zoo name; default %(default)s"
+    )
     options.add_argument("--no-cuda", action="store_true", help="use the CPU, even if there is a GPU")
     options.add_argument(
         "--exclude", action="append", default=[], metavar="GLOB", help="leave out these files of a folder; repeatable"

@@ -25,7 +25,7 @@ def _trouble(turn: LoggedTurn) -> str | None:
 
 
 def _grouped(questions: Sequence[str]) -> list[list[str]]:
-    """Each question that is still alone, in order, gathers those that are like it. So no group drifts from its first."""
+    """In order, each question that is still alone gathers those like it. So no group drifts from its first."""
     vectors = TfidfVectorizer(analyzer=lambda text: terms(text) or [text.lower()]).fit_transform(questions)
     groups, alone = [], np.ones(len(questions), bool)
     for first in range(len(questions)):

@@ -33,7 +33,10 @@ def summarise(turns: Sequence[LoggedTurn]) -> str:
             if (verdict := getattr(turn.rating, question)) is not None:
                 rated[model_name(turn.model)][turn.conversation, turn.turn] = float(verdict)
         models = sorted({model_name(turn.model) for turn in turns})
-        lines += [f"{question.replace('_', ' ')}, %:", *(f"  {model}: {_estimate(rated[model], _RATE_PADDING)}" for model in models)]
+        lines += [
+            f"{question.replace('_', ' ')}, %:",
+            *(f"  {model}: {_estimate(rated[model], _RATE_PADDING)}" for model in models),
+        ]
         for one, other in combinations(models, 2):
             if paired := {key: value - rated[other][key] for key, value in rated[one].items() if key in rated[other]}:
                 lines.append(f"  {one} minus {other}: {_estimate(paired, _DIFFERENCE_PADDING)}")

@@ -35,7 +35,9 @@ def _excerpt(document: Document, first: int, last: int) -> schemas.Excerpt:
     for block, members in groupby(range(first, last + 1), document.block):
         blocks.append(_block(block, max(block.first, first), min(block.last, last)))
         heading, pages = block.kind is Kind.HEADING, document.pages
-        units += [schemas.Unit(text=document.unit(at), heading=heading, page=pages[at] if pages else None) for at in members]
+        units += [
+            schemas.Unit(text=document.unit(at), heading=heading, page=pages[at] if pages else None) for at in members
+        ]
     return schemas.Excerpt(first=first, units=units, blocks=blocks)
 
 

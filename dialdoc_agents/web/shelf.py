@@ -1,7 +1,6 @@
 """The documents of one conversation on the server: those that it serves, and then the uploads."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -12,23 +11,18 @@ from dialdoc_agents.common.errors import require
 from dialdoc_agents.documents.document import Document, Span
 from dialdoc_agents.web.schemas import Place
 
+Slots = tuple[Document | None, ...]  # a removed upload leaves a None, so a number never comes to mean another
 
-@dataclass(frozen=True)
+
 class Shelf:
-    """A removed upload leaves a None, so that a number never comes to mean another document."""
+    """It never changes, so a turn can go on with one while the next is being indexed."""
 
-    served: Library | None
-    slots: tuple[Document | None, ...] = ()
-
-    @property
-    def uploads(self) -> list[Document]:
-        return [document for document in self.slots if document is not None]
-
-    @cached_property
-    def library(self) -> Library | None:
-        if not self.uploads:
-            return self.served
-        return Library(self.uploads) if self.served is None else self.served.plus(self.uploads)
+    def __init__(self, served: Library | None, slots: Slots = ()) -> None:
+        self.served, self.slots = served, slots
+        self.uploads = [document for document in slots if document is not None]
+        self.library = served
+        if self.uploads:
+            self.library = Library(self.uploads) if served is None else served.plus(self.uploads)
 
     @property
     def names(self) -> list[str | None]:
@@ -60,19 +54,18 @@ class Shelf:
         first, last = Span(self.document(number), start, end).units
         return Place(document=number, first=first, last=last)
 
-    def adding(self, document: Document) -> tuple["Shelf", int]:
-        """The shelf with a document, and its number. Another file of the same name is numbered; a copy adds nothing."""
+    def adding(self, document: Document) -> tuple[Slots, int]:
+        """The slots with a document, and its number. Another file of the same name is numbered; a copy adds nothing."""
         names, path = self.names, PurePosixPath(document.id)
         name, copies = document.id, count(2)
         while name in names:
             if self.document(names.index(name)).text == document.text:
-                return self, names.index(name)
+                return self.slots, names.index(name)
             name = f"{document.id.removesuffix(path.suffix)} ({next(copies)}){path.suffix}"
         named = document if name == document.id else replace(document, id=name)
-        return Shelf(self.served, (*self.slots, named)), len(names)
+        return (*self.slots, named), len(names)
 
-    def removing(self, number: int) -> "Shelf":
+    def removing(self, number: int) -> Slots:
         name = self.document(number).id
         require(number >= self.first_upload, f"{name} belongs to the server. Only an upload can be removed.")
-        kept = (None if at == number else document for at, document in enumerate(self.slots, self.first_upload))
-        return Shelf(self.served, tuple(kept))
+        return tuple(None if at == number else document for at, document in enumerate(self.slots, self.first_upload))

@@ -20,7 +20,7 @@ from dialdoc_agents.review.log import ChatLog, Rating
 from dialdoc_agents.review.session import Draft, Session
 from dialdoc_agents.web import schemas
 from dialdoc_agents.web.excerpts import quote
-from dialdoc_agents.web.shelf import Shelf
+from dialdoc_agents.web.shelf import Shelf, Slots
 from dialdoc_agents.web.workers import Workers
 
 
@@ -105,15 +105,21 @@ class Visit:
     async def rate(self, turn: int, answer: int, body: schemas.RatingBody) -> None:
         turns, session = self.turns, self._session
         require(0 <= turn < len(turns) and 0 <= answer < len(turns[turn].answers), "There is no such answer.")
-        span = self.shelf.span(body.correction) if body.correction else None
-        await asyncio.to_thread(session.rate, turn, answer, Rating(body.right_span, body.good_reply, span, body.no_answer))
-        turns[turn].answers[answer].rating = schemas.SavedRating(**dict(body), marked=span.text.strip() if span else None)
+        shown, span = turns[turn].answers[answer], None
+        if body.correction:
+            unchanged = shown.rating and shown.rating.correction == body.correction  # its document may be gone
+            span = (
+                session.turns[turn][answer].record.rating.correction if unchanged else self.shelf.span(body.correction)
+            )
+        rating = Rating(body.right_span, body.good_reply, span, body.no_answer)
+        await asyncio.to_thread(session.rate, turn, answer, rating)
+        shown.rating = schemas.SavedRating(**dict(body), marked=span.text.strip() if span else None)
 
     async def add(self, document: Document, make_room: Callable[[Document], None]) -> int:
         """The document's number. Turns go on meanwhile, about the documents that were there before."""
         async with self._shelving:
-            shelf, number = self.shelf.adding(document)
-            if shelf is not self.shelf:
+            slots, number = self.shelf.adding(document)
+            if slots is not self.shelf.slots:
                 require(
                     self.size + len(document.text) <= limits.DOCUMENT_CHARACTERS,
                     f"Can't add {document.id}: a conversation's uploads can have {limits.DOCUMENT_CHARACTERS:,} "
@@ -122,7 +128,7 @@ class Visit:
                 make_room(document)
                 self._indexing = len(document.text)
                 try:
-                    await self._use(shelf)
+                    await self._use(slots)
                 finally:
                     self._indexing = 0
             return number
@@ -134,14 +140,15 @@ class Visit:
             if self._pending or self._session.quotes(document):
                 self._removed += len(document.text)
 
-    async def _use(self, shelf: Shelf) -> None:
-        def index() -> None:
+    async def _use(self, slots: Slots) -> None:
+        def indexed() -> Shelf:
+            shelf = Shelf(self.shelf.served, slots)
             if shelf.uploads and shelf.library is not None:
                 for assistant in self._assistants.values():
                     assistant.prepare(shelf.library)
+            return shelf
 
-        await self._workers.index(sum(len(document.text) for document in shelf.uploads), index)
-        self.shelf = shelf
+        self.shelf = await self._workers.index(sum(len(document.text) for document in slots if document), indexed)
         self._session.forget_library()
 
 

@@ -35,7 +35,7 @@ class Visits:
         self._live.pop(conversation, None)
 
     def make_room(self, visit: Visit, upload: Document) -> None:
-        """End as few long-idle conversations as will do. If they are not enough, none ends, and the upload is refused."""
+        """End as few long-idle conversations as will do. If they are too few, end none and refuse the upload."""
         others = [live for live in self._live.values() if live.size and live is not visit]
         needed, ending = visit.size + len(upload.text), []
         while len(others) >= limits.CONVERSATIONS or needed + sum(o.size for o in others) > limits.UPLOADED_CHARACTERS:

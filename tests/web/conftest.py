@@ -57,7 +57,9 @@ class StandInConversation:
                 span = document.run(*Span(document, *found.span()).units).stripped()
                 self.history += (("user", text), ("agent", span.text))
                 other = Answer.at(document.run(0, 0), "", 0.05)
-                return replace(Answer.at(span, span.text, self.model.confidence), runners_up=(other,), note=self.model.note)
+                return replace(
+                    Answer.at(span, span.text, self.model.confidence), runners_up=(other,), note=self.model.note
+                )
         return Answer(self.model.refusal)
 
 
@@ -82,7 +84,10 @@ def serve(tmp_path):
         assistants = {f"model-{at}": assistant or StandIn(**traits) for at, traits in enumerate(models)}
         log = tmp_path / "log.jsonl"
         app = create_app(assistants, Library(documents) if documents else None, ChatLog(log), token)
-        server, listener = uvicorn.Server(uvicorn.Config(app, log_level="error")), socket.create_server(("127.0.0.1", 0))
+        server, listener = (
+            uvicorn.Server(uvicorn.Config(app, log_level="error")),
+            socket.create_server(("127.0.0.1", 0)),
+        )
         (thread := threading.Thread(target=server.run, args=([listener],))).start()
         stack.callback(thread.join)
         stack.callback(setattr, server, "should_exit", True)

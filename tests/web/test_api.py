@@ -14,7 +14,9 @@ from dialdoc_agents.web import visits
 from dialdoc_agents.web.excerpts import quote
 from dialdoc_agents.web.server import Server, link_to
 
-TABLE = parse_document("t.md", b"# Plans\n\nPick one. Or two.\n\n| Plan | Fee |\n|---|---|\n| Basic | $5 |\n| Plus | $9 |")
+TABLE = parse_document(
+    "t.md", b"# Plans\n\nPick one. Or two.\n\n| Plan | Fee |\n|---|---|\n| Basic | $5 |\n| Plus | $9 |"
+)
 
 
 def ask(site, at, text):
@@ -52,7 +54,10 @@ def test_documents_come_and_go_and_the_chat_goes_on(site):
         info = upload(site, at, "code.txt", text).json()
     assert (info["documents"], info["added"]) == (["guide.md", "code.txt", "code (2).txt"], 2)
     ask(site, at, "is 7")
+    rating = {"correction": {"document": 1, "first": 0, "last": 0}}
+    site.client.put(f"{at}/turns/1/answers/0/rating", json=rating)
     info = site.client.delete(f"{at}/documents/1").json()
+    assert site.client.put(f"{at}/turns/1/answers/0/rating", json=rating | {"good_reply": True}).is_success
     assert (info["documents"], len(info["turns"])) == (["guide.md", None, "code (2).txt"], 2)
     assert ask(site, at, "is 7").json()["answers"][0]["declined"]
     assert ask(site, at, "is 8").json()["answers"][0]["place"]["document"] == 2

@@ -25,7 +25,7 @@ export class Marker {
     this.#viewer = viewer;
     viewer.onOpen = () => this.active && this.#choose(this.#choice?.document === viewer.shown?.document ? this.#choice : null);
     document.addEventListener("selectionchange", () => this.#followSelection());
-    $("text").onmousedown = (event) => this.active && event.shiftKey && event.preventDefault();
+    $("text").addEventListener("mousedown", (event) => this.active && event.shiftKey && event.preventDefault());
     $("text").onclick = (event) => this.#onClick(event);
     $("text").onkeydown = (event) => this.#onKey(event);
     $("extend-mark").onclick = () => this.#addNext();

@@ -19,7 +19,7 @@ export class Uploads {
       this.#addAll(target.files);
       target.value = "";
     };
-    document.ondragover = (event) => void (event.dataTransfer.types.includes("Files") && event.preventDefault());
+    document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
     document.ondrop = (event) => {
       if (event.dataTransfer.files.length) event.preventDefault();
       this.#addAll(event.dataTransfer.files);
