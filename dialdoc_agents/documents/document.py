@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Generic, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import finalize, ref
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.documents.segment import LONGEST_UNIT, SENTENCE_END
@@ -158,13 +158,23 @@ class Span:
 
 
 class PerDocument(Generic[T]):
-    """Computes a value once for each document, and forgets it with the document, which it must not refer to."""
+    """Computes a value once for each document, and forgets it with the document, which it must not refer to.
+
+    Documents are told apart by identity, since comparing two equal ones takes as long as they are.
+    """
 
     def __init__(self, compute: Callable[[Document], T]) -> None:
         self._compute = compute
-        self._values: WeakKeyDictionary[Document, T] = WeakKeyDictionary()
+        self._values: dict[int, T] = {}
 
     def __call__(self, document: Document) -> T:
-        if document not in self._values:
-            self._values[document] = self._compute(document)
-        return self._values[document]
+        key = id(document)
+        if key not in self._values:
+            self._values.setdefault(key, self._compute(document))  # if two threads compute it, both get the first
+            finalize(document, _forget, ref(self), key).atexit = False
+        return self._values[key]
+
+
+def _forget(owner: "ref[PerDocument[Any]]", key: int) -> None:
+    if cache := owner():
+        cache._values.pop(key, None)

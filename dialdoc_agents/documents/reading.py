@@ -3,22 +3,22 @@
 import hashlib
 from collections.abc import Callable
 from functools import cache
-from importlib import metadata
 from pathlib import Path, PurePath
 
 from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.documents.document import Document
-from dialdoc_agents.documents.readers.encoding import decode
 from dialdoc_agents.documents.readers.parts import Part, to_document
 
 Read = tuple[list[Part], list[str]]  # and notes on what could not be read
-_LIBRARIES = ("firecrawl-anydoc", "liteparse", "pyromark", "rapidocr", "selectolax", "sentencex")
+_LIBRARIES = ("firecrawl-anydoc", "liteparse", "pypdfium2", "pyromark", "rapidocr", "selectolax", "sentencex")
 
 # Each reader imports its libraries when it is first used, so that commands start quickly.
 
 
 def _source(content: bytes) -> str:
+    from dialdoc_agents.documents.readers.encoding import decode
+
     text = decode(content)
     limits.at_most(len(text), limits.SOURCE_CHARACTERS, "characters")
     limits.at_most(max(map(text.count, "\n\r\f")), limits.LINES, "lines")
@@ -38,22 +38,61 @@ def _markdown(content: bytes) -> Read:
 
 
 def _html(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.encoding import decode
     from dialdoc_agents.documents.readers.html import html_parts
 
     return html_parts(decode(content, html=True)), []
+
+
+def _pdf(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.pdf import read_pdf
+
+    return read_pdf(content)
+
+
+def _office(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.office import office_parts
+
+    return office_parts(content), []
+
+
+def _workbook(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.office import workbook_parts
+
+    return workbook_parts(content), []
+
+
+def _delimited(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.delimited import delimited_parts
+
+    return delimited_parts(_source(content)), []
+
+
+def _epub(content: bytes) -> Read:
+    from dialdoc_agents.documents.readers.archives import chapters
+    from dialdoc_agents.documents.readers.html import html_parts
+
+    return html_parts(*chapters(content)), []
 
 
 _READERS: dict[str, Callable[[bytes], Read]] = {
     **dict.fromkeys((".txt", ".text"), _text),
     **dict.fromkeys((".md", ".markdown", ".mdx"), _markdown),
     **dict.fromkeys((".html", ".htm", ".xhtml"), _html),
+    ".pdf": _pdf,
+    **dict.fromkeys((".docx", ".odt", ".pptx", ".odp"), _office),
+    **dict.fromkeys((".xlsx", ".ods"), _workbook),
+    **dict.fromkeys((".csv", ".tsv"), _delimited),
+    ".epub": _epub,
 }
-SUFFIXES = (*_READERS, ".pdf", ".docx")
+SUFFIXES = tuple(_READERS)
 
 
 @cache
 def reader_version() -> str:
     """Changes whenever the same bytes might be read differently: with this package's code, or its libraries."""
+    from importlib import metadata
+
     digest = hashlib.sha256()
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
@@ -80,12 +119,6 @@ def parse_document(name: str, content: bytes) -> Document:
     suffix = check_format(name)
     try:
         require(content, "it is empty.")
-        if suffix not in _READERS:
-            from dialdoc_agents.documents.readers import blocks, markup, pdf
-
-            return blocks.to_document(
-                name, pdf.pdf_blocks(content, name) if suffix == ".pdf" else markup.docx_blocks(content)
-            )
         return to_document(name, *_READERS[suffix](content))
     except DialdocError as error:
         raise DialdocError(f"Can't read {name}: {error}") from error

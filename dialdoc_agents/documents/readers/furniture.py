@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _NEVER_READ = (
     "script, style, noscript, template, select, iframe, dialog, annotation, annotation-xml, rp, "
-    "a.headerlink, a.hash-link, .mw-editsection, .linenos, .lineno, "
+    "[role=doc-noteref], a.footnote-ref, a.headerlink, a.hash-link, .mw-editsection, .linenos, .lineno, "
     "sup > a[href^='#'], a[href^='#'] > sup, a[href^='#fnref'], a[href^='#_ftn'], [role=doc-backlink], .sdfootnotesym"
 )
 _AROUND = (

@@ -12,6 +12,7 @@ from dialdoc_agents.documents.readers.furniture import content_of
 from dialdoc_agents.documents.readers.inline import inline_text, item_number, lines_of, with_address
 from dialdoc_agents.documents.readers.parts import BULLET, TICKED, UNTICKED, Part, clean, looks_like_heading, visible
 from dialdoc_agents.documents.readers.rows import check_columns, table_rows
+from dialdoc_agents.documents.readers.text import is_prose, text_parts
 from dialdoc_agents.documents.structure import Kind
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -26,14 +27,29 @@ _SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:.-]*)((?:\s[^<>]*[\"'}\s])?\s?
 _TOO_DEEP = f"its elements are nested over {limits.NESTING} deep."
 
 
-def html_parts(html: str) -> list[Part]:
-    limits.at_most(html.count("<") - html.count("</"), limits.ELEMENTS, "elements")
-    html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    # The parser's time grows with the square of the depth, so an absurd one is refused from the tags alone.
-    depth = max(accumulate(-1 if closing else 1 for closing in _CONTAINER.findall(html)), default=0)
-    require(depth <= 25 * limits.NESTING, _TOO_DEEP)
-    root = content_of(LexborHTMLParser(html))
-    return _Walk().read(root, 0) if root else []
+def html_parts(*pages: str) -> list[Part]:
+    """Of one page, or of a book's chapters."""
+    walk = _Walk()
+    for html in pages:
+        limits.at_most(html.count("<") - html.count("</"), limits.ELEMENTS, "elements")
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+        # The parser's time grows with the square of the depth, so an absurd one is refused from the tags alone.
+        depth = max(accumulate(-1 if closing else 1 for closing in _CONTAINER.findall(html)), default=0)
+        require(depth <= 25 * limits.NESTING, _TOO_DEEP)
+        root = content_of(LexborHTMLParser(html))
+        if root and _is_typed(root):
+            for page in root.css("pre"):
+                page.insert_after("\f")
+            walk.parts += text_parts(root.text())
+        elif root:
+            walk.read(root, 0)
+    return walk.parts
+
+
+def _is_typed(root: LexborNode) -> bool:
+    """Whether the page is a plain text in a wrapper, as standards and mail archives are."""
+    typed = "".join(page.text() for page in root.css("pre:not(:has(code))"))
+    return len(typed) > 1_000 and len(typed) > 0.9 * len(root.text()) and is_prose(typed)
 
 
 @dataclass
@@ -205,7 +221,7 @@ def _is_layout(table: LexborNode) -> bool:
     rows = _rows(table)
     if table.attributes.get("role") == "presentation" or all(len(row) < 2 for row in rows):
         return True
-    holds_sections = table.css_first("h1, h2, h3" if len(rows) > 1 else "h1, h2, h3, pre, td table, p + p")
+    holds_sections = table.css_first("h1, h2, h3, td table" if len(rows) > 1 else "h1, h2, h3, pre, td table, p + p")
     return bool(holds_sections) and not any(cell.tag == "th" for row in rows for cell in row)
 
 

@@ -10,6 +10,8 @@ from dialdoc_agents.documents.segment import SUPERSCRIPTS
 _BREAK = "\u2028"  # a line break that the author asked for, unlike those of the source
 _RAISED = str.maketrans("0123456789+-\u2212", f"{SUPERSCRIPTS}\u207a\u207b\u207b")
 _ADDRESS = re.compile(r"(?:https?|ftp)://|mailto:|tel:|[^:#?]+\.(?:pdf|docx?|xlsx?|pptx?|csv|zip)$", re.IGNORECASE)
+_ANCHOR_SIGNS = ("#", "\u00b6", "\u00a7", "\U0001f517", "\u21a9", "\u21a9\ufe0e", "^")
+_FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg)$", re.IGNORECASE)
 _ROMAN = ((100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
 
 
@@ -19,6 +21,8 @@ def inline_text(node: LexborNode, *, in_cell: bool) -> str | None:
     if tag == "br":
         return _BREAK
     if tag in ("del", "s", "strike") or "line-through" in (attributes.get("style") or ""):
+        return ""
+    if tag == "a" and (attributes.get("href") or "").startswith("#") and node.text(strip=True) in _ANCHOR_SIGNS:
         return ""
     if tag == "sup":
         return raised(node.text())
@@ -33,7 +37,7 @@ def inline_text(node: LexborNode, *, in_cell: bool) -> str | None:
         name = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title")
         name = name or (title.text() if title else "")
         in_sentence = node.parent is not None and node.parent.text(deep=False, strip=True)
-        if name and (in_cell or in_sentence):  # where a picture stands for a word
+        if name and not _FILE_NAME.search(name) and (in_cell or in_sentence):  # where a picture stands for a word
             return f" {name} " if in_cell else name
         return "" if tag in ("img", "svg") else None
     return None
@@ -57,7 +61,7 @@ def _formula(node: LexborNode) -> str:
 
 def with_address(label: str, address: str) -> str:
     """A link's text, and its address if that leads to the web or to a download."""
-    shown = re.sub(r"^(?:mailto|tel):", "", address.strip())
+    shown = re.sub(r"^(?:mailto|tel):([^?]*).*", r"\1", address.strip())
     bare = re.sub(r"^\w+://(?:www\.)?", "", shown).rstrip("/")
     if not label.strip() or not _ADDRESS.match(address.strip()) or bare in label.replace(" ", ""):
         return label

@@ -18,8 +18,9 @@ ITEM = re.compile(
 PAGE_NUMBER = re.compile(
     r"[-\u2013\[ ]*(?:page )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?[-\u2013\] ]*", re.IGNORECASE
 )
+LABELLED = re.compile(r"[^:]{0,40}[^\d:]: \S")  # "Phone: 555 0100", but not "Part 2: Fees"
 _CONTENTS = re.compile(r"\s*(?:table of |short )?contents", re.IGNORECASE)
-_LEADER = re.compile(r"(?:\. ?){4}\s*(?:(\d{1,4})|[ivx]+)$")
+LEADER = re.compile(r"(?:\. *){4}(?:(\d{1,4})|[ivxlc]+)$")
 _LINES_WITHOUT_LEADERS = 8  # in a table of contents, chapters often have none
 _BROKEN_ADDRESS = re.compile(r"(?:://|\bwww\.)\S*[-_=&?#%]$|\bhttps?:/{0,2}$")
 _OPEN_ADDRESS = re.compile(r"(?:://|\bwww\.)\S*[/.]$")
@@ -33,8 +34,11 @@ def marker_of(item: re.Match[str]) -> str:
 def gap(before: str, after: str) -> str:
     """What stands for the end of a line: nothing after a hyphen or inside a web address, or else a space."""
     end = before[-300:].rpartition(" ")[2]
-    in_address = _BROKEN_ADDRESS.search(end) or (_OPEN_ADDRESS.search(end) and _REST_OF_ADDRESS.match(after))
-    return "" if in_address or (re.search(r"\w[-\xad]$", end[-2:]) and not after.startswith(("and ", "or "))) else " "
+    if end.endswith(("-", "\xad", "\u2013", "\u2014")) and end[-2:-1].isalnum():
+        return " " if after.startswith(("and ", "or ")) else ""
+    if "http" not in end and "www." not in end:
+        return " "
+    return "" if _BROKEN_ADDRESS.search(end) or (_OPEN_ADDRESS.search(end) and _REST_OF_ADDRESS.match(after)) else " "
 
 
 def joined(lines: Sequence[str]) -> str:
@@ -61,18 +65,19 @@ def without_running_lines(pages: Sequence[Sequence[str]]) -> list[list[str]]:
     return kept
 
 
-def contents_of(lines: Sequence[str]) -> range:
-    """Where a table of contents is: that heading, and under it lines with dotted leaders and rising page numbers."""
-    start = next((at for at, line in enumerate(lines) if _CONTENTS.fullmatch(line)), len(lines))
-    end, numbers = start, list[int]()
-    for at in range(start + 1, len(lines)):
-        if at > end + _LINES_WITHOUT_LEADERS:
-            break
-        if leader := _LEADER.search(lines[at][-40:]):
-            end = at
-            numbers += [int(leader[1])] if leader[1] else []
-    rising = numbers[:10] == sorted(numbers[:10])  # a list of figures may follow, and start again
-    return range(start, end + 1) if numbers and rising else range(0)
+def contents_of(lines: Sequence[str]) -> set[int]:
+    """Which lines are a table of contents: that heading, and under it dotted leaders to rising page numbers."""
+    found: set[int] = set()
+    for start in (at for at, line in enumerate(lines) if _CONTENTS.fullmatch(line)):
+        end, numbers, at = start, list[int](), start + 1
+        while start not in found and at < min(len(lines), end + _LINES_WITHOUT_LEADERS):
+            if leader := LEADER.search(lines[at][-40:]):
+                end = at
+                numbers += [int(leader[1])] if leader[1] else []
+            at += 1
+        if end > start and numbers[:10] == sorted(numbers[:10]):  # a list of figures may follow, and start again
+            found.update(range(start, end + 1))
+    return found
 
 
 def without_contents(lines: Sequence[str]) -> list[str]:

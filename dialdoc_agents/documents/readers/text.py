@@ -8,7 +8,14 @@ from itertools import pairwise
 from statistics import median
 
 from dialdoc_agents.documents.readers.columns import RULE, grid_at
-from dialdoc_agents.documents.readers.pages import ITEM, joined, marker_of, without_contents, without_running_lines
+from dialdoc_agents.documents.readers.pages import (
+    ITEM,
+    LABELLED,
+    joined,
+    marker_of,
+    without_contents,
+    without_running_lines,
+)
 from dialdoc_agents.documents.readers.parts import Part, clean, looks_like_heading, visible
 from dialdoc_agents.documents.readers.rows import table_rows
 from dialdoc_agents.documents.structure import Kind
@@ -19,7 +26,6 @@ _WORD = re.compile(r"[(\"']?[^\W\d_]+(?:['\u2019-][^\W\d_]+)*[.,;:?!)\"']*|\d+[.
 _CODE = re.compile(r"[;{}\\]$|^\s*(?:[$#>] |<[/?\w].*>$|at [\w.$]+\(|[\w.]+ ?= ?\S+$)")
 _TITLE = re.compile(r"\s*Title: +(.+)\n\n")
 _HASHED = re.compile(r"(#{1,6}) +(.+)")
-_LABELLED = re.compile(r"[^:]*[^\d:]: \S")  # "Phone: 555 0100", but not "Part 2: Fees"
 _WRAPPED_AT = range(28, 135)  # characters
 
 
@@ -40,7 +46,7 @@ def text_parts(text: str) -> list[Part]:
     return reader.parts
 
 
-def _is_prose(text: str) -> bool:
+def is_prose(text: str) -> bool:
     words = text.split()
     return len(words) >= 4 and sum(bool(_WORD.fullmatch(word)) for word in words) >= 0.6 * len(words)
 
@@ -50,7 +56,7 @@ def _wrapped_widths(lines: Sequence[str]) -> list[int]:
     return [
         len(line)
         for line, after in pairwise(lines)
-        if len(line) in _WRAPPED_AT and after.lstrip()[:1].islower() and _is_prose(line) and not _CODE.search(line)
+        if len(line) in _WRAPPED_AT and after.lstrip()[:1].islower() and is_prose(line) and not _CODE.search(line)
     ]
 
 
@@ -120,12 +126,12 @@ class _Reader:
             return False
         signs = sum(bool(_CODE.search(line)) for line in lines)
         set_in = min(map(_indent, lines)) >= 4 and not looks_like_heading(lines[0].strip())
-        return (set_in or signs > len(lines) / 2) and not _is_prose(" ".join(lines))
+        return (set_in or signs > len(lines) / 2) and not is_prose(" ".join(lines))
 
     def is_heading(self, text: str, before: str, after: str) -> bool:
         """Judged among its neighbours in the paragraph."""
         item = ITEM.match(text)
-        if not looks_like_heading(text) or _LABELLED.match(text) or _CODE.search(text) or before.endswith(":"):
+        if not looks_like_heading(text) or LABELLED.match(text) or _CODE.search(text) or before.endswith(":"):
             return False
         if item and (self.indents or ITEM.match(after) or not text[0].isdigit()) and not text.isupper():
             return False
@@ -153,10 +159,10 @@ def _runs_on(before: str, line: str, width: float | None, *, in_item: bool) -> b
     """Whether `before` ended only because the next word had no room."""
     if width is None or len(before) > 1.25 * width or before.endswith(("{", "}", "\\")):
         return False
-    if (_CODE.search(before) and not _is_prose(before)) or (_CODE.search(line) and not _is_prose(line)):
+    if (_CODE.search(before) and not is_prose(before)) or (_CODE.search(line) and not is_prose(line)):
         return False
     text = line.lstrip()
     if (item := ITEM.match(text)) and (in_item or item["bullet"] or before.endswith(tuple(".:;?!"))):
         return False
     room = width - len(before) - len(text.split()[0])
-    return room < (0.4 if text[0].islower() and _is_prose(before) else 0.1) * width
+    return room < (0.4 if text[0].islower() and is_prose(before) else 0.1) * width
