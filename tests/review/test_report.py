@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from dialdoc_agents.data.dialogue import Example, Query
 from dialdoc_agents.data.doc2dial import SAMPLE
 from dialdoc_agents.data.scores.submission import Submission
 from dialdoc_agents.review.report.mistakes import mistakes
+from dialdoc_agents.review.report.slices import slices
 
 DOCUMENT = Document.from_units("d", [f"Unit {number} is here. " for number in range(60)])
 
@@ -39,8 +41,21 @@ def test_two_systems_are_compared_and_text_stays_text(report, validation, models
     assert overall(page) == ["8", "75.0", "75.0", "100.0", "100.0", "-25.0", "-25.0"]
     assert "1 turns have no prediction" in page.text() and "only B on\n  2" in page.text()
     assert [mark.text() for mark in page.css("article .gold")] == [e.gold.text.strip() for e in validation[:2]]
-    assert "<script>alert(1)" in page.text() and not page.css("script, link, img, [src], [href]")
+    assert "<script>alert(1)" in page.text() and not page.css("article script, link, img, [src], [href]")
     assert len(page.css("circle")) == 2 * 2 * 11 and len(page.css("circle[r='7']")) == 2
+
+
+def test_slices_by_act_appear_where_the_data_has_acts():
+    plain = [Example(f"d_{n}", Query(DOCUMENT, ()), DOCUMENT.run(0, n)) for n in range(5)]
+    acted = [
+        replace(plain[0], user_act="response_negative"),
+        replace(plain[1], user_act="response_positive"),
+        *plain[2:],
+    ]
+    with_acts, without = (slices(examples, [[DOCUMENT.unit(0)] * 5], 1) for examples in (acted, plain))
+    (title,) = with_acts.keys() - without.keys()
+    assert [(row.name, row.scores[0]["EM"].value) for row in with_acts[title]] == [("says no", 1), ("says yes", 0)]
+    assert [(row.name, row.turns) for row in without["By the gold span's units"]][-2:] == [("3", 1), ("4 or more", 2)]
 
 
 def test_replies_get_bleu(report, validation):
@@ -77,4 +92,5 @@ def test_the_highlights_are_exactly_the_two_spans(gold, predicted):
     assert bool(found) == (gold != predicted)
     for (mistake,) in found.values():
         for name, span in (("gold", gold), ("predicted", predicted)):
-            assert "".join(text for text, mark in mistake.excerpt if mark in (name, "both")) == span.text.strip()
+            parts = [DOCUMENT.text[part.start : part.end] for part in mistake.excerpt if part.mark in (name, "both")]
+            assert "".join(parts) == span.text.strip()

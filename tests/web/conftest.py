@@ -1,6 +1,7 @@
 """The real server on a loopback port, with a stand-in for the models whose answers a test can foresee."""
 
 import re
+import shutil
 import socket
 import threading
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 import uvicorn
+from playwright.sync_api import sync_playwright
 
 from dialdoc_agents.chat.conversation import Answer
 from dialdoc_agents.chat.library import Library
@@ -19,6 +21,7 @@ from dialdoc_agents.review.log import ChatLog, read_logs
 from dialdoc_agents.web.app import create_app
 
 GUIDE = Path(__file__).with_name("guide.md")
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 class StandIn:
@@ -75,6 +78,14 @@ class Site:
 
     def logged(self):
         return read_logs([self.log]) if self.log.stat().st_size else []
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

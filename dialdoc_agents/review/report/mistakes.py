@@ -13,12 +13,23 @@ _CONTEXT = 250  # characters on each side of a span
 
 
 @dataclass(frozen=True)
+class Stretch:
+    start: int
+    end: int
+    mark: str  # gold, predicted, both, nothing, or gap for text that is left out
+
+
+@dataclass(frozen=True)
 class Mistake:
     example: Example
     prediction: str
     f1: float
-    other: str | None  # the second system's prediction
-    excerpt: list[tuple[str, str]]  # stretches of the document, each marked gold, predicted, both, gap or nothing
+    other: str | None  # the other system's prediction
+    excerpt: list[Stretch]  # of the whole document, in order
+
+    @property
+    def other_is_right(self) -> bool:
+        return self.other is not None and bool(exact_match(self.other, self.example.gold.text))
 
 
 def place_of(text: str, gold: Span) -> Span | None:
@@ -48,7 +59,7 @@ def _kind(predicted: Span | None, gold: Span) -> str:
     return "Too short" if gold.start <= predicted.start and predicted.end <= gold.end else "Overlapping"
 
 
-def _excerpt(predicted: Span | None, gold: Span) -> list[tuple[str, str]]:
+def _excerpt(predicted: Span | None, gold: Span) -> list[Stretch]:
     text, spans = gold.document.text, {"gold": gold} | ({"predicted": predicted} if predicted else {})
     shown = [(max(span.start - _CONTEXT, 0), min(span.end + _CONTEXT, len(text))) for span in spans.values()]
     edges = {0, len(text), *(edge for pair in shown for edge in pair)}
@@ -57,9 +68,9 @@ def _excerpt(predicted: Span | None, gold: Span) -> list[tuple[str, str]]:
     for start, end in pairwise(sorted(edges)):
         marks = [name for name, span in spans.items() if span.start <= start < span.end]
         if any(left <= start < right for left, right in shown):
-            stretches.append((text[start:end], "both" if len(marks) == 2 else "".join(marks)))
+            stretches.append(Stretch(start, end, "both" if len(marks) == 2 else "".join(marks)))
         else:
-            stretches.append((f" [{end - start:,} characters] ", "gap"))
+            stretches.append(Stretch(start, end, "gap"))
     return stretches
 
 

@@ -1,5 +1,7 @@
 """Checks the inputs of a report, and fills in its template."""
 
+import base64
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +16,12 @@ from dialdoc_agents.data.scores.squad import exact_match
 from dialdoc_agents.data.scores.submission import Submission
 from dialdoc_agents.models.curve import read_curve
 from dialdoc_agents.review.report.mistakes import mistakes
-from dialdoc_agents.review.report.slices import slices
+from dialdoc_agents.review.report.slices import act_of, slices
+
+
+def _sha256(script: str) -> str:
+    """By which the page's security policy allows its own script and no other."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def write_report(examples: Sequence[Example], files: Sequence[Path], ensemble: Path | None, path: Path) -> None:
@@ -34,16 +41,20 @@ def write_report(examples: Sequence[Example], files: Sequence[Path], ensemble: P
         tuple(exact_match(text, e.gold.text) for text in texts) for e, *texts in zip(examples, *systems, strict=True)
     )
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    templates.filters |= {"act": act_of, "sha256": _sha256}
+    documents = dict.fromkeys(example.query.document for example in examples)
     page = templates.get_template("page.html").render(
         systems=[
             {"name": str(file), "missing": len(ids - s.texts.keys()), "unknown": len(s.texts.keys() - ids)}
             for file, s in zip(files, submissions, strict=True)
         ],
         tables=slices(examples, systems, subtask),
+        examples=examples,
         fewest=FEWEST_DIALOGUES,
         agreement=Counter(right) if subtask == 1 and len(files) == 2 else None,
         curve=read_curve(ensemble) if ensemble else None,
-        mistakes=mistakes(examples, systems) if subtask == 1 else None,
+        mistakes=[mistakes(examples, [*systems[at:], *systems[:at]]) for at in range(len(systems)) if subtask == 1],
+        documents={document: number for number, document in enumerate(documents)},
     )
     with writing(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
