@@ -15,7 +15,7 @@ _PLAIN_WORD = re.compile(r"(?<![\w./\\@$<=:-])[^\W\d_]+(?![\w/\\@(=>-]|[.:]\w)")
 _FEWEST_LETTERS = 3  # of another script; fewer are symbols, as in "10 k\u03a9"
 _FEWEST_QUESTION_WORDS, _FEWEST_PASSAGE_WORDS = 3, 6  # the detector's guesses on fewer are often wrong
 _ENGLISH_SHARE = 1 / 4  # of words that are English function words; other languages share a few, such as "a" and "in"
-_AROUND = 600  # characters on each side of a span
+_ENOUGH_WORDS, _AROUND = 30, 600  # a span with fewer words is read with this many characters on each side
 _SAMPLED_DOCUMENTS = 5
 
 
@@ -42,11 +42,12 @@ def passage_notice(span: Span, library: Library, *, declined: bool = False) -> s
 
 
 def is_foreign(span: Span) -> bool:
-    """Judged with its surroundings, so that a motto or an address in an English page doesn't count."""
+    """A short span is judged with its surroundings, so that a motto or an address in an English page doesn't count."""
     own = _PLAIN_WORD.findall(span.text)
     if len(own) >= _FEWEST_PASSAGE_WORDS and _reads_as_english(own) and not _detected(own):
         return False
-    words = _PLAIN_WORD.findall(span.document.text[max(span.start - _AROUND, 0) : span.end + _AROUND])
+    around = _AROUND if len(own) < _ENOUGH_WORDS else 0
+    words = _PLAIN_WORD.findall(span.document.text[max(span.start - around, 0) : span.end + around])
     common = [word for word in words if not word[0].isupper()]  # names say nothing about a text's language
     if _other_script(common) >= _FEWEST_LETTERS and 2 * _other_script(words) > sum(map(len, words)):
         return True
@@ -76,5 +77,6 @@ def _other_script(words: list[str]) -> int:
 
 
 def _detected(words: list[str]) -> bool:
-    reliable, _, ((_, code, _, _), *_) = pycld2.detect(" ".join(words), isPlainText=True)
+    """Each word counts once, so that a table's repeated labels don't decide."""
+    reliable, _, ((_, code, _, _), *_) = pycld2.detect(" ".join(dict.fromkeys(words)), isPlainText=True)
     return bool(reliable) and code not in ("en", "un")

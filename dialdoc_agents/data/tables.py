@@ -30,11 +30,12 @@ def read_exchanges(path: Path, named: Callable[[str], Document] | None = None) -
         for number, raw in _json_rows(text) if path.suffix.lower() == ".jsonl" else _table_rows(text):
             where = f"{path}, line {number}"
             row = {key.strip().lower(): "" if value is None else str(value).strip() for key, value in raw.items()}
-            complete = row.keys() >= _REQUIRED and row["user"] and (row["document"] or not row["span"])
-            require(complete, f"each row needs {_COLUMNS}.")
+            filled = ["user", "document"] if row.get("span") else ["user"]
+            lacks = {name for name in filled if not row.get(name)} | {"span"} - row.keys()
+            require(not lacks, f"this row has no {' or '.join(sorted(lacks))}. The columns are {_COLUMNS}.")
             most = limits.TURN_CHARACTERS
             require(len(row["user"]) <= most, f"a user's turn can have at most {most:,} characters.")
-            document = document_named(row["document"].replace("\\", "/")) if row["document"] else None
+            document = document_named(row["document"].replace("\\", "/")) if row.get("document") else None
             span = find_quote(document, row["span"]) if document and row["span"] else None
             reply = row.get("agent") or (span.text.strip() if span else "")
             exchanges.append(Exchange(row.get("dialogue") or f"line{number}", document, row["user"], reply, span))
@@ -45,12 +46,14 @@ def read_exchanges(path: Path, named: Callable[[str], Document] | None = None) -
 
 
 def _json_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(text.split("\n"), start=1):
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         if line.strip():
             try:
-                yield number, dict(json.loads(line))
+                yield number, dict(json.loads(line, parse_constant=lambda _: None))  # an empty cell may be NaN
             except (ValueError, TypeError) as error:
-                raise DialdocError(f"line {number} is not a JSON object: {error}") from error
+                raise DialdocError(
+                    f"line {number} is not one whole JSON object, as JSON Lines needs: {error}"
+                ) from error
 
 
 def _table_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -26,7 +26,9 @@ def whole(text, name="a.txt"):
 
 @pytest.fixture(scope="module")
 def library():
-    return Library([whole(f"{ENGLISH} Netcool omnibus fixpacks are in the portal.").document])
+    return Library(
+        [whole(f"{ENGLISH} Netcool omnibus fixpacks are in the portal. Crème brûlée is à la carte.").document]
+    )
 
 
 @pytest.mark.parametrize(

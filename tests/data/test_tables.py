@@ -1,9 +1,14 @@
 import json
+import re
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from dialdoc_agents import Document
 from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.data.quotes import places_of
 from dialdoc_agents.data.tables import read_exchanges
 
 ROWS = [
@@ -54,6 +59,7 @@ def test_quotes_become_whole_units(write, form):
         ("27 days", "28 days", "line 2.*doesn't contain"),
         ("27 days of paid holiday", "staff portal", "line 2.*occurs 2 times"),
         ("2,handbook.md", "2,gone.md", "line 4.*gone.md"),
+        ("2,handbook.md", "2,", "line 4: this row has no document"),
         ("And is", "And, is", "line 3 has more cells"),
         ("span", "quote", "no row names the columns"),
     ],
@@ -61,6 +67,22 @@ def test_quotes_become_whole_units(write, form):
 def test_a_bad_row_is_named(write, old, new, message):
     with pytest.raises(DialdocError, match=f"a.csv.*{message}"):
         read_exchanges(write("a.csv", CSV.replace(old, new)))
+
+
+def test_a_question_with_no_answer_needs_no_document(write):
+    rows = '{"user": "Gym?", "span": NaN}\r{"document": null, "user": "Bar?", "span": ""}'
+    assert [(e.user, e.document, e.span) for e in read_exchanges(write("a.jsonl", rows))] == [
+        ("Gym?", None, None),
+        ("Bar?", None, None),
+    ]
+
+
+@given(st.data())
+def test_any_run_of_units_is_found_whatever_its_case_and_spacing(handbook, data):
+    document = Document.read(handbook)
+    first = data.draw(st.integers(0, len(document) - 3))
+    span = document.run(first, first + data.draw(st.integers(0, 2)))
+    assert span in places_of(document, re.sub(r"(?<=[A-Z]{3})(?=[A-Z])|\s+", "\n ", span.text.upper()))
 
 
 def test_parlai_trains_on_them(write, train, models, tmp_path):
