@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dialdoc_agents.documents.facts import LEADING_ANSWER, NEGATION, facts
+from dialdoc_agents.documents.segment import split_sentences
 from dialdoc_agents.documents.terms import terms
 
 _WORDS = re.compile(r"[\w']+|[,.;:?!]")
@@ -12,7 +13,7 @@ _FILLER = re.compile(r"an?|the|to|be|been|of|in|for|you|your|we|it|is|are|will|d
 _NEGATION_REACH = 2  # content words
 _LIST_NUMBER = re.compile(r"^\s*(?:Step )?\d{1,2}[.):]\s", re.MULTILINE)
 _CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
-_LITERAL = re.compile(r"^\W*--?[a-zA-Z]|^[.~]*/|/.*/|\w[_=\\]\w")  # an option, a path or a setting
+_LITERAL = re.compile(r"^\W*--?[a-zA-Z]|^[.~]*/|/.*/|\w[_=\\]\w|[{}<>]")  # an option, a path, a setting or markup
 _NEW_SHARE = 1 / 3  # of an answer's content words, those that neither the source nor the dialogue has
 _OPPOSITES = (
     ("before", "after"),
@@ -94,9 +95,13 @@ def fault_in_answer(reply: str, span: str, heading: str, turns: Sequence[str]) -
     literals = [word.strip("`*\"'(").rstrip("`*\"'.,;:)") for word in reply.split() if _LITERAL.search(word)]
     if any(text not in source for text in commands + literals):
         return "changed a command"
-    body = LEADING_ANSWER.sub("", reply, count=1) if LEADING_ANSWER.match(reply) else reply
-    if reverses(body, span):
+    verdict = LEADING_ANSWER.match(reply)
+    body = reply[verdict.end() :] if verdict else reply
+    if reverses(body, span) or (verdict and not NEGATION.search(verdict[0]) and NEGATION.search(span)):
         return "may have reversed the source's meaning"
-    if not said & (set(terms(span)) - asked or written) or len(said - written - asked) > len(said) * _NEW_SHARE:
+    claims = [set(terms(each)) for each in split_sentences(unnumbered) if not each.rstrip().endswith(":")]
+    unfounded = any(claim and claim.isdisjoint(written) for claim in claims)
+    answers = said & (set(terms(span)) - asked or written)
+    if unfounded or not answers or len(said - written - asked) > len(said) * _NEW_SHARE:
         return "strayed from the source"
     return ""
