@@ -6,7 +6,7 @@ stages:
   augment: dialdoc augment --data $data --out $out/augmentations --translator apertium
   pretrain: >-
     parlai train_model -t doc2dial:pretrain --doc2dial-path $data --augmentations $out/augmentations
-    --encoder $encoder -mf $out/mlm -tstep 100 -veps -1 -bs 16 -lr 2e-4 --dropout 0
+    --encoder $encoder --random-head true -mf $out/mlm -tstep 100 -veps -1 -bs 16 -lr 2e-4 --dropout 0
   plain: >-
     parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert --reader paper
     --encoder $encoder -mf $out/plain -tstep $steps -veps -1 -bs 8 -lr 2e-4 --dropout 0

@@ -39,7 +39,7 @@ def private_folders(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cpu():
-    return Hardware(torch.device("cpu"), bf16=False)
+    return Hardware("cpu", bf16=False)
 
 
 @pytest.fixture(scope="session")

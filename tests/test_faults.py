@@ -13,7 +13,8 @@ import pytest
 
 from dialdoc_agents import DialdocError
 from dialdoc_agents.common.storage import read_json, write_json, writing_folder
-from dialdoc_agents.models.folders import load_extractor
+from dialdoc_agents.models.extractor_settings import ExtractorSettings
+from dialdoc_agents.models.focused.reader import FocusedReader
 from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.review.log import ChatLog, LoggedTurn, read_logs
 
@@ -33,7 +34,7 @@ def contents(folder):
 
 
 def test_a_full_disk_leaves_the_stored_model_whole(models, cpu, tmp_path):
-    reader = load_extractor(models["focused"], cpu)
+    reader = FocusedReader(str(models["focused"]), ExtractorSettings(), cpu)
     reader.save(tmp_path / "model", {"em": 0.1})
     before = contents(tmp_path)
     with full_disk(20_000), pytest.raises(DialdocError, match=r"Can't write \S+/model: .*try again"):

@@ -10,16 +10,17 @@ from parlai.utils import logging
 from tqdm import tqdm
 
 from dialdoc_agents.agents.base import DialdocAgent, span_fields
-from dialdoc_agents.agents.options import is_training_run
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.common.storage import check_writable
 from dialdoc_agents.data.dialogue import Example, Query
+from dialdoc_agents.data.fingerprints import digest_of_examples
 from dialdoc_agents.data.scores.squad import METRICS
 from dialdoc_agents.models.batching import batches
 from dialdoc_agents.models.candidates import Extractor, Ranking
 from dialdoc_agents.models.ensemble import RULES, Ballot, best_mixture, try_mixtures
 from dialdoc_agents.models.folders import load_extractor, save_ensemble
-from dialdoc_agents.models.manifest import Manifest, part_of
+from dialdoc_agents.models.manifest import part_of
+from dialdoc_agents.training.record import Record, as_options, digest_of_model, writing_model
 from dialdoc_agents.zoo.catalogue import locate
 
 # After training, ParlAI makes a new agent and evaluates it on the validation split. This hands it the answers.
@@ -28,6 +29,8 @@ _just_fitted: dict[Path, dict[Query, Ranking]] = {}
 
 class EnsembleAgent(DialdocAgent):
     kind = "ensemble"
+    label_types = ("span", "reply", None)
+    learns_from = ("span", None)
 
     @classmethod
     def add_cmdline_args(cls, parser: ParlaiParser, partial_opt: Opt | None = None) -> ParlaiParser:
@@ -51,19 +54,23 @@ class EnsembleAgent(DialdocAgent):
         return load_extractor(self.model_folder, self.hardware)
 
     def learn(self, examples: list[Example]) -> None:
-        if self.model_folder in _just_fitted or not is_training_run(self.opt):
+        if self.model_folder in _just_fitted:
             return
         metric, names = self.opt["validation_metric"], self.opt.get("members") or []
         require(metric in METRICS, f"--validation-metric must be em or f1 for an ensemble, not {metric!r}.")
         require(len(names) >= 2, "An ensemble needs two or more trained extractors: --members FIRST SECOND")
-        require(
-            not Manifest.exists(self.model_folder),
-            f"{self.model_folder} already holds an ensemble. Use a new --model-file.",
-        )
         check_writable(self.model_folder)
         members = [part_of(locate(name), "extractor") for name in names]
-        validation = [example for teacher in self.teachers("valid") for example in teacher.plain_examples()]
+        validation = self.read_split("valid").examples
         require(validation, "An ensemble is fitted on the validation split, and this data has none.")
+        record = Record(
+            as_options({"rule": self.opt["rule"], "validation_metric": metric})
+            | {"members": list(map(digest_of_model, members)), "validation data": digest_of_examples(validation)}
+        )
+        if record.is_stored_in(self.model_folder):
+            logging.warning(f"This ensemble has already been fitted, so {self.model_folder} is only scored.")
+            _just_fitted[self.model_folder] = {}
+            return
         queries = [example.query for example in validation]
         rankings = [self._run(member, queries) for member in members]
 
@@ -76,7 +83,8 @@ class EnsembleAgent(DialdocAgent):
             for mixture, scores in table.items()
         ]
         logging.report("\n".join([f"Rule, weights (p first) and scores on {len(queries)} validation turns:", *rows]))
-        save_ensemble(self.model_folder, members, table, metric)
+        with writing_model(self.model_folder, record) as draft:
+            save_ensemble(draft, members, table, metric)
         self.save_options()
         _just_fitted[self.model_folder] = {
             query: Ballot(lists).ranking(best, max(map(len, lists)))

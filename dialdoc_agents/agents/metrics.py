@@ -11,7 +11,7 @@ from dialdoc_agents.data.scores.bleu import bleu
 
 class PerplexityMetric(AverageMetric):
     def value(self) -> float:
-        return math.exp(super().value())
+        return math.exp(min(super().value(), 700))  # above that, a float overflows
 
 
 class CorpusBleuMetric(Metric):

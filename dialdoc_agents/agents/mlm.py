@@ -10,7 +10,7 @@ from dialdoc_agents.models.mlm import MaskedLanguageModel, PretrainingSettings
 
 class MlmAgent(TrainableAgent):
     kind = "mlm"
-    example_type = str
+    label_types = learns_from = ("text",)
     task = "doc2dial:pretrain"
     defaults = PretrainingSettings()
     loop_defaults: ClassVar[dict[str, Any]] = {"validation_metric": "ppl"}

@@ -24,6 +24,7 @@ def reply_fields(reply: Reply) -> dict[str, Any]:
 class ResponderAgent(TrainableAgent):
     kind = "responder"
     task = "doc2dial:response"
+    label_types = learns_from = ("reply",)
     defaults = ResponderSettings()
     loop_defaults: ClassVar[dict[str, Any]] = {"validation_metric": "bleu"}
 
@@ -32,6 +33,6 @@ class ResponderAgent(TrainableAgent):
         return Responder
 
     def answer(self, examples: list[Example]) -> list[dict[str, Any]]:
-        require(all(example.span for example in examples), "This data has no gold spans. Use dialdoc/assistant.")
+        require(all(example.span for example in examples), "This data has no gold spans. Give --extractor.")
         replies = self.learner.respond([example.query for example in examples], [example.gold for example in examples])
         return [reply_fields(reply) for reply in replies]

@@ -1,7 +1,7 @@
 """The base of dialdoc's teachers: episode order, ranks, resuming, and which agent goes with a task."""
 
-import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,23 +12,25 @@ from parlai.core.metrics import Metric, SumMetric, TeacherMetrics
 from parlai.core.opt import Opt
 from parlai.core.params import ParlaiParser, get_model_name
 from parlai.core.teachers import FixedDialogTeacher
+from parlai.utils import logging
 from parlai.utils.data import DatatypeHelper
 
-from dialdoc_agents.agents.messages import ExampleMessage
-from dialdoc_agents.agents.options import is_training_run
-from dialdoc_agents.data.episodes import Episodes
-from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.agents.options import add_seed, agent_name, initial_model, is_scoring_run, is_training_run
+from dialdoc_agents.agents.statistics import batches_taken
+from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.storage import check_output
+from dialdoc_agents.data.episodes import DialogueEpisodes, Episodes
+from dialdoc_agents.data.fingerprints import read_fingerprints, without_seen
+from dialdoc_agents.models.manifest import Manifest, model_files
 from dialdoc_agents.training import ranks
 from dialdoc_agents.zoo.catalogue import locate
 
 
-class _CountOnly(TeacherMetrics):
-    """ParlAI's own F1, accuracy and BLEU are not the task's, so they are left out."""
+class _OwnMetrics(TeacherMetrics):
+    """ParlAI's F1, accuracy and BLEU are not the task's, so the teacher chooses what to add."""
 
     def evaluate_response(self, observation: Message, labels: list[str]) -> None:
-        self.add("exs", SumMetric(1))
-        for name, metric in observation.get("metrics", {}).items():
-            self.add(name, metric)
+        pass
 
 
 @dataclass
@@ -38,14 +40,27 @@ class _Order:
     epoch: int = -1
     indices: np.ndarray = field(default_factory=lambda: np.empty(0))
     start: int = 0  # how many episodes an earlier, interrupted run had used
+    served: int = 0  # messages
 
 
 class EpisodeTeacher(FixedDialogTeacher, ABC):
     default_model: ClassVar[str]
+    validation_metric: ClassVar[str]
 
     @classmethod
     def add_cmdline_args(cls, parser: ParlaiParser, partial_opt: Opt | None = None) -> ParlaiParser:
         super().add_cmdline_args(parser, partial_opt)
+        add_seed(parser)
+        parser.add_argument(
+            "--score-seen",
+            type="bool",
+            nargs="?",
+            const=True,
+            default=False,
+            help="also score the turns that the model was trained on",
+        )
+        if partial_opt and is_training_run(partial_opt):
+            parser.set_defaults(validation_metric=cls.validation_metric)
         if partial_opt and "model" in partial_opt and get_model_name(partial_opt) is None:
             cls._choose_model(parser, partial_opt)
         return parser
@@ -54,8 +69,9 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
     def _choose_model(cls, parser: ParlaiParser, opt: Opt) -> None:
         """Makes -m optional: a model folder names its agent, and each task has one that it trains."""
         folder = locate(opt.get("model_file") or "")
-        if opt.get("model_file") and Manifest.exists(folder):
-            model = f"dialdoc/{Manifest.read(folder).kind}"
+        kind = Manifest.read(folder).kind if opt.get("model_file") and Manifest.exists(folder) else None
+        if kind and not (kind == "extractor" and is_training_run(opt)):
+            model = f"dialdoc/{kind}"
         elif is_training_run(opt) or opt.get("model_file"):
             model = cls.default_model
         else:
@@ -64,15 +80,21 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
         parser.add_model_subargs(model, opt)
 
     def __init__(self, opt: Opt, shared: dict[str, Any] | None = None) -> None:
-        self.metrics = _CountOnly(shared=shared["metrics"] if shared else None)
+        self.metrics = _OwnMetrics(shared=shared["metrics"] if shared else None)
         super().__init__(opt, shared)
         self.id = opt["task"]
         self.split = {"valid": "validation"}.get(fold := DatatypeHelper.fold(opt["datatype"]), fold)
-        self.episodes: Episodes = shared["episodes"] if shared else self.load()
+        self.original: Any = shared["original"] if shared else self
+        self.model: str = self.original.model if shared else agent_name(opt)
+        self.is_stock = not self.model.startswith("dialdoc/") and self.model != "local_human"
+        self.counts: dict[str, int] = {}
+        self.episodes: Episodes = self.original.episodes if shared else self._unseen(self.load())
+        for name in () if shared else filter(None, map(opt.get, ("report_filename", "world_logs"))):
+            check_output(Path(name), *self.inputs(), *(file for m in self.scored_models() for file in model_files(m)))
         self._shard = range(ranks.rank(), len(self.episodes), ranks.size())
         if self.cycle and not self._shard:  # more ranks than episodes: a rank must still take its steps
             self._shard = range(len(self.episodes))
-        self._order: _Order = shared["order"] if shared else _Order()
+        self._order: _Order = self.original._order if shared else _Order()
         self._episode: tuple[int, list[Any]] = (-1, [])
         if shared is None and self.cycle:
             self._order.start = self._episodes_used()
@@ -83,17 +105,59 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
 
     @abstractmethod
     def fields(self, example: Any, previous: Any | None) -> dict[str, Any]:
-        """What a message shows: `text`, `labels`, and small identifiers."""
+        """The message for an example, which follows `previous` in its episode."""
 
-    def score(self, example: Any, response: Message) -> dict[str, Metric]:
-        return {}
+    @abstractmethod
+    def score(self, example: Any, label: str, response: Message) -> dict[str, Metric]: ...
+
+    @abstractmethod
+    def inputs(self) -> list[Path]:
+        """The files that the data comes from."""
+
+    def scored_models(self) -> list[Path]:
+        """While a model is being trained, its validation split must stay the same, so only its sources count."""
+        in_training = is_training_run(self.opt) and self.split != "test"
+        names = [initial_model(self.opt), *(self.opt.get("members") or ())]
+        if self.model == "dialdoc/assistant" and not is_training_run(self.opt):
+            names += [self.opt.get("extractor"), self.opt.get("responder")]
+        names += [] if in_training else [self.opt.get("model_file")]
+        return [] if self.is_stock else [locate(name) for name in names if name]
+
+    def _unseen(self, episodes: Episodes) -> Episodes:
+        """Without the turns that the model was trained on. Whoever asks for the training split means to score them."""
+        if self.training or not isinstance(episodes, DialogueEpisodes):
+            return episodes
+        rest = DialogueEpisodes(without_seen(episodes.dialogues, read_fingerprints(*self.scored_models())))
+        if not (count := episodes.example_count - rest.example_count):
+            return episodes
+        fact = f"The model was trained on {count} of the {episodes.example_count} {self.split} turns"
+        if self.split == "train" or self.opt.get("score_seen"):
+            logging.warning(f"{fact}, and they are scored too.")
+            self.counts["seen"] = count
+            return episodes
+        advice = f"{fact}, so they are left out. --score-seen true scores them."
+        require(rest.example_count or (is_training_run(self.opt) and self.split == "test"), advice)
+        logging.warning(advice)
+        self.counts["left_out"] = count
+        return rest
 
     def share(self) -> dict[str, Any]:
-        return {**super().share(), "episodes": self.episodes, "order": self._order}
+        return {**super().share(), "original": self.original}
 
     def plain_examples(self) -> list[Any]:
         """The whole split, without augmentation, whatever this rank's share is."""
         return self.episodes.plain_examples()
+
+    def exchanges(self) -> list[Any]:
+        """The examples that a model sees by training on this split."""
+        return self.plain_examples()
+
+    def plain_messages(self) -> Iterator[Message]:
+        for examples in map(self.episodes.__getitem__, range(self.episodes.plain_count)):
+            messages: Any = [self._message(examples, at) for at in range(len(examples))]
+            for mutator in self.mutators:
+                messages = mutator(messages)
+            yield from messages
 
     def num_episodes(self) -> int:
         return len(self._shard)
@@ -113,10 +177,9 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
         return int(self._order.indices[at])
 
     def _episodes_used(self) -> int:
-        path = Path(f"{self.opt.get('init_model')}.trainstats")
-        if self.opt.get("init_model") != f"{self.opt.get('model_file')}.checkpoint" or not path.exists():
+        if not is_training_run(self.opt) or not self._shard:
             return 0
-        examples, position = json.loads(path.read_bytes())["parleys"] * self.opt["batchsize"], 0
+        examples, position = batches_taken(self.opt) * self.opt["batchsize"], 0
         while examples > 0:
             examples -= self.episodes.size(self._shuffled(position))
             position += 1
@@ -124,18 +187,45 @@ class EpisodeTeacher(FixedDialogTeacher, ABC):
 
     def next_episode_idx(self, num_eps: int | None = None, loop: bool | None = None) -> int:
         self.index.value += 1
-        at = int(self.index.value % len(self._shard) if self.training else self.index.value)
+        at = int(self.index.value % len(self._shard) if self.training and self._shard else self.index.value)
         if at < len(self._shard):
             index = self._shuffled(self._order.start + self.index.value) if self.cycle else self._shard[at]
             self._episode = at, self.episodes[index]
         return at
 
+    def _message(self, examples: list[Any], at: int) -> Message:
+        fields = self.fields(examples[at], examples[at - 1] if at else None)
+        return Message(fields, episode_done=at == len(examples) - 1)
+
     def get(self, episode_idx: int, entry_idx: int = 0) -> Message:
         examples = self._episode[1] if self._episode[0] == episode_idx else self.episodes[self._shard[episode_idx]]
-        fields = self.fields(examples[entry_idx], examples[entry_idx - 1] if entry_idx else None)
-        return ExampleMessage.of(examples[entry_idx], **fields, episode_done=entry_idx == len(examples) - 1)
+        return self._message(examples, entry_idx)
 
-    def custom_evaluation(self, teacher_action: ExampleMessage, labels: list[str], model_response: Message) -> None:
+    def reset(self) -> None:
+        super().reset()
+        self._order.served = 0
+
+    def next_example(self) -> tuple[Message, bool]:
+        """eval_model would round --num-examples up to whole batches."""
+        if is_scoring_run(self.opt) and 0 < self.opt["num_examples"] <= self._order.served:
+            return Message.padding_example(), True
+        message, epoch_done = super().next_example()
+        self._order.served += not message.get("batch_padding")
+        return message, epoch_done
+
+    def custom_evaluation(self, teacher_action: Message, labels: list[str], model_response: Message) -> None:
+        metrics = {"exs": SumMetric(1), **model_response.get("metrics", {})}
+        if self.is_stock:
+            usual = TeacherMetrics(self.opt.get("metrics", "default"))
+            usual.evaluate_response(model_response, labels)
+            metrics = usual.report()
         if model_response.get("text") is not None:
-            for name, metric in self.score(teacher_action.example, model_response).items():
-                self.metrics.add(name, metric)
+            name = teacher_action.get("example_id")
+            example = next(example for example in self._episode[1] if getattr(example, "id", None) == name)
+            metrics |= self.score(example, labels[0], model_response)
+        for key, metric in metrics.items():
+            self.metrics.add(key, metric)
+
+    def report(self) -> dict[str, Metric]:
+        counts = {name: SumMetric(count) for name, count in self.original.counts.items() if ranks.rank() == 0}
+        return {**super().report(), **counts}

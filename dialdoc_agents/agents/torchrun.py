@@ -10,15 +10,16 @@ import torch.distributed as dist
 from parlai.scripts import train_model
 from parlai.utils import distributed, logging
 
+from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.training import ranks
 
 
 def main() -> None:
     opt = train_model.setup_args().parse_args()
-    on_gpus = torch.cuda.is_available() and not opt.get("no_cuda")
+    on_gpus = Hardware.detect(cuda=not opt.get("no_cuda")).is_gpu
     if on_gpus:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    dist.init_process_group("nccl" if on_gpus else "gloo")
+    dist.init_process_group("nccl" if on_gpus and dist.is_nccl_available() else "gloo")  # Windows has no NCCL
     distributed.all_gather_list = train_model.all_gather_list = ranks.gather  # ParlAI's own calls .cuda()
     if ranks.rank():
         logging.disable()

@@ -4,18 +4,43 @@ import argparse
 import atexit
 import gc
 import io
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
-from dialdoc_agents.cli import chat, research, zoo
+from dialdoc_agents.cli import chat, evaluate, read, research, zoo
 from dialdoc_agents.common.errors import DialdocError
+
+
+def _offer_no_cuda(parser: argparse.ArgumentParser) -> None:
+    if "--no-cuda" not in parser._option_string_actions:
+        parser.add_argument("--no-cuda", action="store_true", default=argparse.SUPPRESS, help="use no GPU")
+    for action in parser._actions:
+        for verb in action.choices.values() if isinstance(action, argparse._SubParsersAction) else ():
+            _offer_no_cuda(verb)
+
+
+@contextmanager
+def _hiding_gpus() -> Iterator[None]:
+    """From every library, and from the commands of a recipe."""
+    usual = os.environ.get("CUDA_VISIBLE_DEVICES")
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    try:
+        yield
+    finally:
+        del os.environ["CUDA_VISIBLE_DEVICES"]
+        os.environ.update({} if usual is None else {"CUDA_VISIBLE_DEVICES": usual})
 
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("dialdoc", description="Conversations grounded in a document.")
-    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (chat, research, zoo):
+    parser.set_defaults(verb=lambda _: parser.print_help())
+    verbs = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for group in (chat, read, evaluate, research, zoo):
         group.add_verbs(verbs)
+    for verb in verbs.choices.values():
+        _offer_no_cuda(verb)
     return parser
 
 
@@ -27,7 +52,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        args.verb(args)
+        with _hiding_gpus() if getattr(args, "no_cuda", False) else nullcontext():
+            args.verb(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `| head`. Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (DialdocError, OSError) as error:
         print(f"dialdoc: {error}", file=sys.stderr)
         return 1

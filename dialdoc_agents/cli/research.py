@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.storage import check_output
 from dialdoc_agents.data.dialogue import Example, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.data.files import data_files
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
 
 
@@ -22,18 +24,24 @@ def _examples(args: argparse.Namespace) -> list[Example]:
 
 def _predict(args: argparse.Namespace) -> None:
     examples = _examples(args)
+    check_output(args.out, *data_files(_data(args)))
 
     from dialdoc_agents.review.predict import write_submission
 
-    scores = write_submission(args.model, examples, args.out, subtask=args.subtask)
+    score_seen = args.score_seen or args.split == "train"
+    scores = write_submission(args.model, examples, args.out, subtask=args.subtask, score_seen=score_seen)
     print(f"Wrote {len(examples)} predictions to {args.out}.")
-    for name, estimate in scores.items():
+    if scores.seen:
+        fate = "they are scored too" if score_seen else "they are left out of the scores. --score-seen scores them"
+        print(f"The model was trained on {scores.seen} of these turns, and {fate}.")
+    for name, estimate in scores.estimates.items():
         print(f"{name}: {estimate}")
 
 
 def _report(args: argparse.Namespace) -> None:
     from dialdoc_agents.review.report.page import write_report
 
+    check_output(args.out, *data_files(_data(args)), *args.predictions, *filter(None, [args.ensemble]))
     write_report(_examples(args), args.predictions, args.ensemble, args.out)
     print(f"Wrote {args.out}.")
 
@@ -49,10 +57,15 @@ def _augment(args: argparse.Namespace) -> None:
 
 def _run(args: argparse.Namespace) -> None:
     from dialdoc_agents.training.recipes import read_recipe, run_recipe
+    from dialdoc_agents.training.seeds import for_seeds, summarise
 
     require(all("=" in pair for pair in args.set), "--set takes NAME=VALUE.")
     folders = {"data": str(_data(args).resolve()), "out": str(args.out.resolve())}
-    run_recipe(read_recipe(args.recipe, dict(pair.split("=", 1) for pair in args.set) | folders), args.out)
+    stages = read_recipe(args.recipe, dict(pair.split("=", 1) for pair in args.set) | folders)
+    repeated = for_seeds(stages, args.out.resolve(), args.seeds) if args.seeds else stages
+    run_recipe(repeated, args.out)
+    for spread in summarise(list(stages), repeated, args.out, args.seeds) if args.seeds else ():
+        print(spread)
 
 
 def add_verbs(verbs: Any) -> None:
@@ -67,6 +80,7 @@ def add_verbs(verbs: Any) -> None:
     predict.add_argument("--model", default=DEFAULT_MODEL, help="a model folder, or %(default)s")
     predict.add_argument("--out", type=Path, required=True, help="the JSON file to write")
     predict.add_argument("--subtask", type=int, choices=(1, 2), default=1, help="1: spans (the default); 2: replies")
+    predict.add_argument("--score-seen", action="store_true", help="also score turns that the model was trained on")
     predict.set_defaults(verb=_predict)
 
     report = verbs.add_parser("report", parents=[split], help="analyse predictions in one HTML page")
@@ -85,4 +99,5 @@ def add_verbs(verbs: Any) -> None:
     run.add_argument("recipe", type=Path)
     run.add_argument("--out", type=Path, required=True, help="the folder for everything that it makes")
     run.add_argument("--set", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help="recipe variables")
+    run.add_argument("--seeds", nargs="+", type=int, help="train once with each, and report the mean and spread")
     run.set_defaults(verb=_run)

@@ -17,11 +17,12 @@ def _zoo_list(args: argparse.Namespace) -> None:
 
 
 def _zoo_fetch(args: argparse.Namespace) -> None:
-    from dialdoc_agents.zoo.bases import CHAT_MODELS, chat_model
+    from dialdoc_agents.chat.assistant import Assistant
+    from dialdoc_agents.models.manifest import Manifest
 
     folder = locate(args.entry) if args.entry.startswith("zoo:") else fetch(args.entry)
-    for role in CHAT_MODELS:  # so that chats work offline from here on
-        chat_model(role)
+    if Manifest.read(folder).kind == "assistant":
+        Assistant.load(folder)  # which gets the chat's own models, so that it works offline from here on
     print(folder)
 
 

@@ -1,11 +1,12 @@
 """Reading and writing stored files, so that a crash never leaves half of one."""
 
 import errno
+import hashlib
 import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ IF_DAMAGED = "Restore it from a copy. A model in dialdoc's cache is rebuilt if y
 _INCOMING = ".incoming"
 
 
-class _WriteError(DialdocError):
+class WriteError(DialdocError):
     """Raised again by each enclosing write, so that it names the user's path and not a temporary one."""
 
 
@@ -35,11 +36,11 @@ def explaining_write(path: Path) -> Iterator[None]:
         yield
     except Exception as error:  # safetensors, tokenizers and copytree each wrap the system's error in their own
         cause = next((text for code in _CANT_WRITE if (text := os.strerror(code)) in str(error)), None)
-        if cause is None or (isinstance(error, DialdocError) and not isinstance(error, _WriteError)):
+        if cause is None or (isinstance(error, DialdocError) and not isinstance(error, WriteError)):
             raise
         cached = path.resolve().is_relative_to(cache_folder().resolve())
         other = "set DIALDOC_CACHE to another folder" if cached else "use another folder"
-        raise _WriteError(
+        raise WriteError(
             f"Can't write {path}: {cause}. What was stored before is intact. Fix that or {other}, and try again."
         ) from error
 
@@ -162,3 +163,31 @@ def expecting(path: Path, what: str) -> Iterator[None]:
         raise DialdocError(f"{path} is not {what}: {error}") from error
     except DialdocError as error:
         raise DialdocError(f"{path}: {error}") from error
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file `path`, or the files under that folder, without hidden ones."""
+    if not path.is_dir():
+        return [path] if path.exists() else []
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts)
+    )
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_of_files(files: Iterable[Path]) -> str:
+    """Of their names and contents, wherever they are kept."""
+    return hashlib.sha256(json.dumps([(file.name, sha256_of(file)) for file in files]).encode()).hexdigest()
+
+
+def check_output(path: Path, *inputs: Path) -> None:
+    """Refuse to write over an input file, or a file in an input folder, under any of its names."""
+    if path.is_file():
+        for file in (file for source in inputs for file in files_in(source)):
+            require(not path.samefile(file), f"{path} is one of this command's inputs. Name another file to write.")

@@ -8,6 +8,7 @@ from dialdoc_agents.data.dialogue import Dialogue, Example, examples_of
 
 class Episodes(Protocol):
     example_count: int
+    plain_count: int  # this many episodes come first, and are not augmented
 
     def __len__(self) -> int: ...
 
@@ -23,6 +24,7 @@ class Episodes(Protocol):
 class DialogueEpisodes:
     def __init__(self, dialogues: Sequence[Dialogue]) -> None:
         self.dialogues = list(dialogues)
+        self.plain_count = len(self.dialogues)
         self.example_count = sum(len(dialogue.targets) for dialogue in dialogues)
 
     def __len__(self) -> int:

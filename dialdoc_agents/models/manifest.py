@@ -45,6 +45,11 @@ def part_of(folder: Path, part: str) -> Path:
     return folder / part if Manifest.read(folder, part, *kinds).kind == "assistant" else folder
 
 
+def model_files(folder: Path) -> list[Path]:
+    """A model's folder, and what training keeps beside it."""
+    return [folder, *(Path(f"{folder}.{suffix}") for suffix in ("opt", "checkpoint", "shortlist", "trainstats"))]
+
+
 def member_of(ensemble: Path, index: int) -> Path:
     return ensemble / f"member-{index + 1}"
 

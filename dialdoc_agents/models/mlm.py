@@ -14,7 +14,7 @@ from dialdoc_agents.common.options import option
 from dialdoc_agents.models.batching import attention_mask, padded
 from dialdoc_agents.models.learner import Learner
 from dialdoc_agents.models.masking import Masked, mask_words, pack
-from dialdoc_agents.models.pretrained import check_length
+from dialdoc_agents.models.pretrained import check_length, load_pretrained
 from dialdoc_agents.models.training_settings import TrainingSettings
 
 
@@ -23,6 +23,7 @@ class PretrainingSettings:
     encoder: str = option("FacebookAI/roberta-base", "a hub name or a folder")
     input_tokens: int = option(512, "tokens in a packed sequence")
     mask_rate: float = option(0.15, "share of the tokens to predict")
+    random_head: bool = option(False, "accept an encoder that has no language-model head, and start one from nothing")
 
     def __post_init__(self) -> None:
         require(self.input_tokens >= 8, f"--input-tokens must be at least 8, not {self.input_tokens}.")
@@ -37,6 +38,14 @@ class MaskedLanguageModel(Learner):
 
     def set_up(self) -> None:
         check_length(self.transformer, self.tokenizer, self.settings.input_tokens)
+        if not self.settings.random_head and not self.trained_folder():
+            _, loaded = load_pretrained(self.auto_class, self.source, output_loading_info=True)
+            require(
+                not loaded["missing_keys"],
+                f"{self.source} has no language-model head, as is so of ELECTRA's discriminators and of fine-tuned "
+                "models. A random one would first undo what the encoder has learned. Pre-train an encoder that has "
+                "one, such as FacebookAI/roberta-base, or give --random-head true.",
+            )
 
     def items(self, examples: Sequence[str], rng: np.random.Generator) -> list[Masked]:
         sequences = pack(examples, self.tokenizer, self.settings.input_tokens)

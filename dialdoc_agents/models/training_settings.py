@@ -14,11 +14,12 @@ class TrainingSettings:
     weight_decay: float = option(0.01, "AdamW's weight decay")
     dropout: float = option(0.1, "dropout on hidden states (never on attention weights, where it is slow)")
     gradient_checkpointing: bool = option(False, "recompute activations, to save memory")
-    seed: int = option(0, "seeds new weights, sampling and the order of episodes")
+    seed: int = option(0, "seeds new weights, dropout, sampling and the order of episodes")
 
     def __post_init__(self) -> None:
         for name in ("learningrate", "lora_rank", "weight_decay", "seed"):
             require(getattr(self, name) >= 0, f"--{name.replace('_', '-')} can't be {getattr(self, name)}.")
+        require(self.learningrate <= 1, f"--learningrate can be at most 1, not {self.learningrate}. 1e-4 is usual.")
         require(0 <= self.warmup_share < 1, f"--warmup-share must be from 0 to below 1, not {self.warmup_share}.")
         require(0 <= self.dropout < 1, f"--dropout must be from 0 to below 1, not {self.dropout}.")
 

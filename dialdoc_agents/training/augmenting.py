@@ -36,6 +36,10 @@ def augment(data: Doc2Dial, folder: Path, translator: Translator, *, seed: int =
                 f"{folder} holds augmentations from other data, or another translator or seed. Use a new --out.",
             )
         if not finished.exists():
+            require(
+                (work / "run.json").exists() or not (folder / store.TEXTS_FILE).exists(),
+                f"{folder} already has a {store.TEXTS_FILE} that is no augmentation. Use a new --out.",
+            )
             load_wordnet()
             write_versioned(work / "run.json", description)
             remove_scratch(folder / store.TEXTS_FILE)
@@ -43,6 +47,7 @@ def augment(data: Doc2Dial, folder: Path, translator: Translator, *, seed: int =
             outcomes: dict[str, Counter[str]] = {}
             rewritten = _rewrite(rows, translator, seed, work, outcomes)
             store.write_augmentations(folder, rewritten, description | {"outcomes": outcomes})
+        store.Versions(data.documents, dialogues, folder)  # which refuses texts that were since deleted or edited
         shutil.rmtree(work, ignore_errors=True)
         return {pivot: Counter(counts) for pivot, counts in read_versioned(finished)["outcomes"].items()}
 

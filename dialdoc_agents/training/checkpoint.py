@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.common.storage import FORMAT_VERSION, check_version, writing
+from dialdoc_agents.training.record import Record, as_options
 from dialdoc_agents.training.trainer import Trainer
 
 
@@ -20,16 +21,25 @@ class Progress:
     steps: int
     seconds: float
     epochs: float
+    run: dict[str, Any] | None = None
+
+    @property
+    def record(self) -> Record:
+        """A checkpoint that has none is known by its settings alone."""
+        settings = {name: value for name, value in self.settings.items() if name != "gradient_checkpointing"}
+        return (
+            Record(**self.run) if self.run else Record(as_options(settings), {}, self.steps, self.seconds, self.epochs)
+        )
 
 
-def save_checkpoint(path: Path, trainer: Trainer, epochs: float, *, with_frozen: bool = False) -> None:
+def save_checkpoint(path: Path, trainer: Trainer, record: Record, *, with_frozen: bool = False) -> None:
     learner = trainer.learner
     weights = dict(learner.named_parameters()) if with_frozen else trainer.parameters
     tensors = {f"weight/{name}": weight.detach() for name, weight in weights.items()}
     for name, weight in trainer.parameters.items():
         tensors |= {f"{moment}/{name}": value for moment, value in trainer.optimizer.state.get(weight, {}).items()}
     settings = asdict(learner.settings) | asdict(trainer.settings)
-    progress = Progress(learner.source, settings, trainer.steps, trainer.seconds, epochs)
+    progress = Progress(learner.source, settings, trainer.steps, trainer.seconds, record.epochs, asdict(record))
     with writing(path) as draft:
         save_file(tensors, draft, {"dialdoc": json.dumps({"version": FORMAT_VERSION, "progress": asdict(progress)})})
 

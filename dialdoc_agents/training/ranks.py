@@ -5,6 +5,9 @@ import multiprocessing.connection
 import os
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 from typing import TypeVar
 
 import torch.distributed as dist
@@ -28,6 +31,26 @@ def gather(value: T) -> list[T]:
     return values
 
 
+def gather_after_long_work(work: Callable[[], T]) -> list[T]:
+    """Every rank's result, however long the slowest takes. An ordinary wait gives up after ten minutes on GPUs."""
+    if size() == 1:
+        return [work()]
+    group = dist.new_group(timeout=timedelta(days=1))
+    dist.barrier(group)  # connects the ranks now, while they are all here
+    values = [work()] * size()
+    dist.all_gather_object(values, values[0], group)
+    dist.destroy_process_group(group)
+    return values
+
+
+def _has_failed(child: int) -> bool:
+    """Leaves the status to be collected: torch waits for its children too, and takes a missing status for a crash."""
+    with suppress(ChildProcessError):  # torch has collected it, and will act on it
+        status = os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+        return bool(status and status.si_status)
+    return False
+
+
 def exit_when_a_peer_fails() -> None:
     """For ranks that one of them spawned: without this, the survivors wait in a collective until it times out."""
     parent = multiprocessing.parent_process()
@@ -35,9 +58,7 @@ def exit_when_a_peer_fails() -> None:
 
     def watch(peer: multiprocessing.process.BaseProcess) -> None:
         multiprocessing.connection.wait([peer.sentinel])
-        if peer is not parent:
-            peer.join()
-        if peer is parent or peer.exitcode:
+        if peer is parent or _has_failed(peer.pid or 0):
             print(f"Stopping, because training process {peer.pid} failed.", file=sys.stderr, flush=True)
             os._exit(1)
 

@@ -1,17 +1,17 @@
 """Fits the focused reader's shortlist, before its encoder is trained."""
 
-import zlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import lightgbm
 import numpy as np
 import torch
 from tqdm import tqdm
 
-from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.data.fingerprints import digest_of_examples
 from dialdoc_agents.models.focused.features import describe
 from dialdoc_agents.models.focused.layout import Floats
 from dialdoc_agents.models.focused.matching import MAX_RUN
@@ -22,6 +22,7 @@ from dialdoc_agents.training import ranks
 
 _ENOUGH_TO_REFIT = 2000  # with fewer training turns than this, a trained model's shortlist is better than a new one
 MAX_EXAMPLES = 20_000  # fitting holds about 150 kB for each
+_ALL = (None, *range(FOLDS))
 _FAR_RUNS = 100  # sampled for each example, beside all the runs near its gold span
 _PARTIAL_CREDIT = 0.1
 _MAX_TREES = 600
@@ -46,17 +47,33 @@ def prepare(learner: Learner, examples: Sequence[Example], folder: Path) -> None
     learner.note_usual(examples)
     if learner.trained_folder() and len(examples) < _ENOUGH_TO_REFIT:
         return
-    fitted = None
-    if ranks.rank() == 0:
-        path = folder.with_name(f"{folder.name}.shortlist")
-        fitted = Shortlist.read(path) if path.exists() else None
-        if fitted is None or fitted.fingerprint != fingerprint(examples):
-            fitted = fit_shortlist(examples, threads=torch.get_num_threads())
-            fitted.write(path, with_folds=True)
-    learner.shortlist = Shortlist(ranks.gather(fitted.models if fitted else [])[0])
+    path, fingerprint = folder.with_name(f"{folder.name}.shortlist"), int(digest_of_examples(examples)[:12], 16)
+    stored = Shortlist.read(path) if ranks.rank() == 0 and path.exists() else None
+    models = ranks.gather(stored.models if stored and stored.fingerprint == fingerprint else [])[0]
+    if not models:
+        mine = _ALL[ranks.rank() :: ranks.size()]
+        shares = ranks.gather_after_long_work(
+            lambda: fit_shortlist(examples, mine, threads=_threads()).models if mine else []
+        )
+        models = [shares[at % ranks.size()][at // ranks.size()] for at in range(len(_ALL))]
+        if ranks.rank() == 0:
+            Shortlist(models, fingerprint).write(path, with_folds=True)
+    learner.shortlist = Shortlist(models)
 
 
-def fit_shortlist(examples: Sequence[Example], *, threads: int = 0) -> Shortlist:
+def _threads() -> int:
+    """On macOS, LightGBM and torch each bring an OpenMP, and starting threads in the second is reported to crash."""
+    return 1 if sys.platform == "darwin" else torch.get_num_threads()
+
+
+def fit_shortlist(examples: Sequence[Example], folds: Sequence[int | None] = _ALL, *, threads: int = 1) -> Shortlist:
+    """A set of trees for each of `folds`, fitted without that fold's dialogues."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise DialdocError(
+            f"LightGBM can't start: {error}. It needs OpenMP: `brew install libomp` on macOS, or libgomp1 on Debian."
+        ) from error
     rng = np.random.default_rng(0)
     chosen = [examples[index] for index in np.sort(rng.permutation(len(examples))[:MAX_EXAMPLES])]
     lists = [_sample_runs(example, rng) for example in tqdm(chosen, "Describing turns", disable=None)]
@@ -66,17 +83,13 @@ def fit_shortlist(examples: Sequence[Example], *, threads: int = 0) -> Shortlist
     data = lightgbm.Dataset([entry.features for entry in lists], params=parameters).construct()
     owner = np.repeat(np.arange(len(lists)), [len(entry.targets) for entry in lists])
     models = []
-    for held_out in tqdm([None, *range(FOLDS)], "Fitting the shortlist", disable=None):
+    for held_out in tqdm(folds, "Fitting the shortlist", disable=None):
         kept = [index for index, entry in enumerate(lists) if entry.fold != held_out] or list(range(len(lists)))
         rows = data.subset(np.flatnonzero(np.isin(owner, kept)).tolist())
         objective = _SoftmaxOverRuns([lists[index] for index in kept])
         trees = min(_MAX_TREES, 20 + len(kept) // 4)
         models.append(lightgbm.train(parameters | {"objective": objective}, rows, trees).model_to_string())
-    return Shortlist(models, fingerprint(examples))
-
-
-def fingerprint(examples: Sequence[Example]) -> int:
-    return zlib.crc32(repr([(example.id, example.gold.start, example.gold.end) for example in examples]).encode())
+    return Shortlist(models)
 
 
 @dataclass(frozen=True)
@@ -105,7 +118,7 @@ class _SoftmaxOverRuns:
         self._targets = np.concatenate([entry.targets for entry in lists])
         self._log_weights = np.concatenate([entry.log_weights for entry in lists])
 
-    def __call__(self, scores: Floats, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
+    def __call__(self, scores: Floats, _data: object) -> tuple[Floats, Floats]:
         scores = scores + self._log_weights
         odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, self._starts), self._sizes))
         chance = odds / np.repeat(np.add.reduceat(odds, self._starts), self._sizes)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.nn.parallel import DistributedDataParallel
 
+from dialdoc_agents.common.errors import require
 from dialdoc_agents.models.adapters import add_adapters
 from dialdoc_agents.models.batching import by_length
 from dialdoc_agents.models.learner import Learner
@@ -58,7 +59,7 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-6, fused=True)
         self._parallel = None
         if ranks.size() > 1:
-            self._parallel = DistributedDataParallel(learner, broadcast_buffers=False, gradient_as_bucket_view=True)
+            self._parallel = DistributedDataParallel(learner, forward_sync_buffers=False, gradient_as_bucket_view=True)
 
     def step(self, examples: Sequence[Any]) -> tuple[float, int]:
         """Update on `examples`, in as many passes as they need. Returns this rank's summed loss and its weight."""
@@ -79,7 +80,11 @@ class Trainer:
                     loss = (self._parallel or self.learner)([items[index] for index in group])
                 (loss * len(weights) / max(sum(weights), 1)).backward()
             losses.append(loss.detach())
-        torch.nn.utils.clip_grad_norm_(self.parameters.values(), 1.0, error_if_nonfinite=True)
+        require(
+            torch.nn.utils.clip_grad_norm_(self.parameters.values(), 1.0).isfinite(),
+            f"Training diverged at step {self.steps + 1}: its gradients are no longer numbers. Train with a lower "
+            f"--learningrate than {self.settings.peak:g}, and a new --model-file. Any model stored so far is intact.",
+        )
         self._schedule()
         self.optimizer.step()
         self.optimizer.zero_grad()

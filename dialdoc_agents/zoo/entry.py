@@ -3,17 +3,14 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
 
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+CHAT_FILE = "chat.json"
 
 
 def check_relative(name: str) -> str:
@@ -29,6 +26,7 @@ class Part:
     weights: str  # a file beside the manifest, an https URL, or hf://OWNER/REPOSITORY/FILE
     sha256: str
     revision: str | None = None  # of the base
+    exchanges: str = ""  # the fingerprints of those that it was trained on
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Entry:
     description: str
     manifests: dict[str, dict[str, Any]]  # each model folder's own manifest, by relative path
     parts: dict[str, Part]
+    chat: dict[str, Any] = field(default_factory=dict)  # an assistant's fitted weights, if it has its own
 
     @classmethod
     def read(cls, path: Path) -> "Entry":
@@ -45,6 +44,7 @@ class Entry:
                 content["description"],
                 {check_relative(name): dict(value) for name, value in content["manifests"].items()},
                 {check_relative(name): Part(**part) for name, part in content["parts"].items()},
+                dict(content.get("chat", {})),
             )
             for part in entry.parts.values():
                 require("model.safetensors" in map(check_relative, part.base_files), "a base must be in safetensors.")
@@ -55,4 +55,4 @@ class Entry:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps([self.manifests, asdict(self)["parts"]]).encode()).hexdigest()[:12]
+        return hashlib.sha256(json.dumps([self.manifests, asdict(self)["parts"], self.chat]).encode()).hexdigest()[:12]

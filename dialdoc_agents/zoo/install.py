@@ -7,15 +7,17 @@ from pathlib import Path
 from safetensors.torch import load_file, save_file
 
 from dialdoc_agents.common.errors import require
-from dialdoc_agents.common.storage import locked, remove_scratch, scratch_beside, writing_folder
+from dialdoc_agents.common.storage import locked, remove_scratch, scratch_beside, sha256_of, write_json, writing_folder
 from dialdoc_agents.data.download import download
-from dialdoc_agents.models.focused.reader import SHORTLIST_FILE
+from dialdoc_agents.data.fingerprints import write_fingerprints
+from dialdoc_agents.models.focused.shortlist import SHORTLIST_FILE
+from dialdoc_agents.models.hub import from_hub
 from dialdoc_agents.models.learner import HEAD_FILE
 from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.models.pretrained import load_tokenizer
-from dialdoc_agents.zoo.bases import base_folder, from_hub, load_base
+from dialdoc_agents.zoo.bases import base_folder, load_base
 from dialdoc_agents.zoo.deltas import apply_difference
-from dialdoc_agents.zoo.entry import Entry, Part, check_relative, sha256_of
+from dialdoc_agents.zoo.entry import CHAT_FILE, Entry, Part, check_relative
 
 
 def install(manifest: Path, folder: Path) -> None:
@@ -28,8 +30,11 @@ def install(manifest: Path, folder: Path) -> None:
         with writing_folder(folder) as draft, scratch_beside(folder) as scratch:
             for name, content in entry.manifests.items():
                 Manifest(**content).write(draft / name)
+            if entry.chat:
+                write_json(draft / CHAT_FILE, entry.chat)
             for name, part in entry.parts.items():
                 _build(_weights(part, manifest.parent, scratch), _base(part), draft / name)
+                write_fingerprints(draft / name, part.exchanges)
 
 
 def _weights(part: Part, beside: Path, scratch: Path) -> Path:

@@ -8,25 +8,28 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save
 
-from dialdoc_agents.common.storage import writing
-from dialdoc_agents.models.focused.reader import SHORTLIST_FILE
+from dialdoc_agents.common.storage import check_output, read_json, sha256_of, writing
+from dialdoc_agents.data.fingerprints import joined, read_fingerprints
+from dialdoc_agents.models.focused.shortlist import SHORTLIST_FILE
+from dialdoc_agents.models.hub import BASE_FILES
 from dialdoc_agents.models.learner import HEAD_FILE
-from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest
-from dialdoc_agents.zoo.bases import BASE_FILES, base_folder, load_base
+from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest, model_files
+from dialdoc_agents.zoo.bases import base_folder, load_base
 from dialdoc_agents.zoo.deltas import difference
-from dialdoc_agents.zoo.entry import Entry, Part, sha256_of
+from dialdoc_agents.zoo.entry import CHAT_FILE, Entry, Part
 
 
 def pack(model: Path, path: Path, description: str = "") -> Entry:
     """Write the manifest `path`, and its weights beside it. Entries in one folder share their common parts."""
     Manifest.read(model)
+    check_output(path, *model_files(model))
     manifests, parts = {}, {}
     for file in sorted(model.resolve().rglob(MANIFEST_FILE)):
         name, manifest = file.parent.relative_to(model.resolve()).as_posix(), Manifest.read(file.parent)
         manifests[name] = asdict(manifest)
         if "encoder" in manifest.settings:
             parts[name] = _pack_part(file.parent, manifest, path.parent)
-    entry = Entry(description, manifests, parts)
+    entry = Entry(description, manifests, parts, read_json(model / CHAT_FILE) if (model / CHAT_FILE).exists() else {})
     entry.write(path)
     return entry
 
@@ -46,4 +49,5 @@ def _pack_part(folder: Path, manifest: Manifest, target: Path) -> Part:
     with writing(target / weights) as draft:
         draft.write_bytes(content)
     hashes = {file.name: sha256_of(file) for pattern in BASE_FILES for file in sorted(base.glob(pattern))}
-    return Part(name, hashes, weights, digest, None if base == Path(name) else base.name)
+    revision = None if base == Path(name) else base.name
+    return Part(name, hashes, weights, digest, revision, joined(read_fingerprints(folder)))

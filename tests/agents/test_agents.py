@@ -11,9 +11,9 @@ from dialdoc_agents.cli import main
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.data.doc2dial import SAMPLE
 from dialdoc_agents.data.scores.squad import f1
-from dialdoc_agents.models.focused.reader import FocusedReader
+from dialdoc_agents.models.focused.extractor import FocusedExtractor
 from dialdoc_agents.models.manifest import Manifest
-from dialdoc_agents.models.paper.reader import PaperReader
+from dialdoc_agents.models.paper.extractor import PaperExtractor
 
 
 def evaluate(model, *arguments, task="doc2dial"):
@@ -83,7 +83,7 @@ def test_the_ensemble_runs_each_member_once_and_stores_its_best_weights(
     models, train, validation, tmp_path, monkeypatch
 ):
     asked = []
-    for reader in (FocusedReader, PaperReader):
+    for reader in (FocusedExtractor, PaperExtractor):
         monkeypatch.setattr(reader, "rank", lambda self, qs, rank=reader.rank: asked.extend(qs) or rank(self, qs))
     members = [models["focused"], models["paper"], models["focused"]]
     valid, _ = train(tmp_path / "three", "-m", "dialdoc/ensemble", "-vmt", "f1", "--members", *members)
@@ -103,7 +103,10 @@ def test_replies_are_scored_beside_the_copy_baseline(models):
 @pytest.mark.parametrize("encoder", ["roberta", "bert"])
 def test_pretraining_lowers_perplexity_and_gives_an_encoder(train, encoders, tmp_path, encoder):
     options = ["--encoder", encoders[encoder], "--input-tokens", 64, "-lr", 0.01]
-    brief, longer = (train(tmp_path / f"m{n}", *options, "-tstep", n, task="doc2dial:pretrain")[0] for n in (1, 15))
+    for steps in (1, 15):
+        assert "ppl" in train(tmp_path / f"m{steps}", *options, "-tstep", steps, task="doc2dial:pretrain")[0]
+    # The sample holds out one passage, which is too little to show it.
+    brief, longer = (evaluate(tmp_path / m, "-dt", "train:evalmode", task="doc2dial:pretrain") for m in ("m1", "m15"))
     assert longer["ppl"] < brief["ppl"]
     assert train(tmp_path / "reader", "--encoder", tmp_path / "m15", "-tstep", 1)[0]["exs"] == 8
 

@@ -1,11 +1,13 @@
 """Training as users meet it: interrupted, resumed, and spread over processes."""
 
+import builtins
 import json
 import signal
 import subprocess
 import sys
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -15,11 +17,15 @@ from parlai.tasks.doc2dial.agents import Doc2dialTeacher
 from safetensors.torch import load_file
 
 from dialdoc_agents.agents.extractor import ExtractorAgent
+from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.data.dialogue import examples_of
 from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.extractor_settings import ExtractorSettings
 from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.models.paper.reader import PaperReader
+from dialdoc_agents.training import shortlist
 from dialdoc_agents.training.checkpoint import read_progress, restore_checkpoint, save_checkpoint
+from dialdoc_agents.training.record import Record
 from dialdoc_agents.training.trainer import Budget, Trainer
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
@@ -45,7 +51,7 @@ def test_a_restored_trainer_takes_the_same_steps(new_trainer, validation, tmp_pa
     first = new_trainer(lora_rank=lora_rank)
     for _ in range(3):
         first.step(validation)
-    save_checkpoint(tmp_path / "checkpoint", first, 1.0)
+    save_checkpoint(tmp_path / "checkpoint", first, Record({}))
     expected = [first.step(validation) for _ in range(3)]
     second = new_trainer(lora_rank=lora_rank)
     restore_checkpoint(tmp_path / "checkpoint", second)
@@ -77,7 +83,7 @@ def scripted(monkeypatch):
         steps, answer = [0], ExtractorAgent.answer
 
         def note_step(self, examples):
-            steps[0] = self.trainer.steps if self.trainer else 0
+            steps[0] = self.run.trainer.steps if self.run and self.run.trainer else 0
             return answer(self, examples)
 
         monkeypatch.setattr(ExtractorAgent, "answer", note_step)
@@ -124,10 +130,32 @@ def test_a_killed_run_resumes(train, options, tmp_path, how):
     assert not list(tmp_path.glob(".model.checkpoint.partial-*"))
 
 
-def test_two_ranks_train_one_model_and_their_metrics_add_up(encoders, tmp_path):
+def test_two_ranks_train_one_model_and_their_metrics_add_up(encoders, sample, tmp_path):
+    """They also share the shortlist's folds, and rank 0 takes longer over its own than an ordinary wait allows."""
+    (tmp_path / "slow.py").write_text(
+        "import datetime, time, warnings\n"
+        "from dialdoc_agents.agents.torchrun import dist, main, ranks\n"
+        "from dialdoc_agents.training import shortlist\n"
+        "warnings.filterwarnings('error', '.*broadcast_buffers')\n"
+        "fit, gather = shortlist.fit_shortlist, ranks.gather_after_long_work\n"
+        "def slow(examples, folds, **options):\n"
+        "    print('folds', list(folds))\n"
+        "    time.sleep(2 * (ranks.rank() == 0))\n"
+        "    return fit(examples, folds, **options)\n"
+        "def impatient(work, limit=dist.distributed_c10d._set_pg_timeout):\n"
+        "    limit(datetime.timedelta(seconds=1))\n"
+        "    results = gather(work)\n"
+        "    limit(datetime.timedelta(seconds=300))\n"
+        "    return results\n"
+        "shortlist.fit_shortlist, ranks.gather_after_long_work = slow, impatient\n"
+        "main()\n"
+    )
     arguments = ["-t", "doc2dial:sample", "-mf", tmp_path / "model", "--encoder", encoders["roberta"], "-bs", "2"]
-    command = [*TORCHRUN, "--master-port=29611", "-m", "dialdoc_agents.agents.torchrun", *arguments, "-eps", "1"]
-    subprocess.run([*command, "--no-cuda"], check=True, timeout=300)
+    command = [*TORCHRUN, "--master-port=29611", tmp_path / "slow.py", *arguments, "-eps", "1"]
+    output = subprocess.check_output([*command, "--no-cuda"], text=True, timeout=300)
+    assert "[None, 1, 3]" in output and "[0, 2]" in output
+    fitted_alone = shortlist.fit_shortlist(examples_of(sample.dialogues("train")))
+    assert json.loads((tmp_path / "model.shortlist").read_text())["models"] == fitted_alone.models
     report = json.loads((tmp_path / "model.trainstats").read_text())["final_valid_report"]
     alone = EvalModel.main("-t", "doc2dial:sample", "-mf", str(tmp_path / "model"), "--no-cuda")
     assert (report["exs"], report["f1"]) == (8, pytest.approx(alone["f1"].value()))
@@ -164,3 +192,32 @@ def test_multiprocessing_train_on_gpus(options, tmp_path):
     command = [sys.executable, "-m", "parlai", "multiprocessing_train", "-t", "doc2dial:sample", "-mf", tmp_path / "m"]
     subprocess.run([*command, *options, "-tstep", "4"], check=True, timeout=300)
     assert json.loads((tmp_path / "m.trainstats").read_text())["final_valid_report"]["exs"] == 8
+
+
+def test_the_watcher_leaves_a_peers_status_for_torch_to_collect():
+    script = (
+        "import multiprocessing, os, time\n"
+        "from dialdoc_agents.training.ranks import exit_when_a_peer_fails, threading\n"
+        "(peer := multiprocessing.get_context('fork').Process(target=time.sleep, args=(0.2,))).start()\n"
+        "exit_when_a_peer_fails()\n"
+        "[thread.join() for thread in threading.enumerate() if thread.daemon]\n"
+        "assert os.waitpid(peer.pid, 0) == (peer.pid, 0)\n"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
+def test_lightgbm_fits_on_one_thread_on_macos(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
+    monkeypatch.setattr(shortlist, "sys", SimpleNamespace(platform="darwin"))
+    assert shortlist._threads() == 1
+
+
+def test_a_missing_openmp_is_explained(validation, monkeypatch):
+    def load(name, *arguments, usual=builtins.__import__, **options):
+        if name == "lightgbm":
+            raise OSError("Library not loaded: @rpath/libomp.dylib")
+        return usual(name, *arguments, **options)
+
+    monkeypatch.setattr(builtins, "__import__", load)
+    with pytest.raises(DialdocError, match="brew install libomp"):
+        shortlist.fit_shortlist(validation)

@@ -11,8 +11,9 @@ from dialdoc_agents.agents.zoo_link import link_entry
 from dialdoc_agents.chat.assistant import Assistant
 from dialdoc_agents.cli import main
 from dialdoc_agents.common.errors import DialdocError
+from dialdoc_agents.common.storage import sha256_of
 from dialdoc_agents.zoo import catalogue, install
-from dialdoc_agents.zoo.entry import Entry, sha256_of
+from dialdoc_agents.zoo.entry import Entry
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,18 @@ def test_an_unwritable_datapath_gives_way_to_the_cache(entry, tmp_path, monkeypa
     link_entry("base", str(tmp_path / "file"))
     assert (tmp_path / "cache/models/dialdoc/base/model/dialdoc.json").exists()
     assert EvalModel.main("-t", "doc2dial:sample", "-mf", "zoo:dialdoc/base/model")["exs"] == 8
+
+
+def test_without_symbolic_links_parlai_gets_a_copy(entry, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError("A required privilege is not held by the client")
+
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    monkeypatch.setenv("PARLAI_DATAPATH", str(tmp_path / "datapath"))
+    assert EvalModel.main("-t", "doc2dial:sample", "-mf", "zoo:dialdoc/base/model")["exs"] == 8
+    entry.write_text(entry.read_text().replace('"top_n": 20', '"top_n": 7'))
+    link_entry("base", str(tmp_path / "datapath"))
+    assert '"top_n": 7' in (tmp_path / "cache/models/dialdoc/base/model/extractor/member-1/dialdoc.json").read_text()
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,7 @@ class Passages:
                 if words >= _PASSAGE_WORDS or stop == len(parts):
                     self._cuts.append((source, start, stop))
                     start, words = stop, 0
+        self.plain_count = len(self._cuts)
         self.example_count = len(self._cuts) * versions.count
 
     def _parts(self, source: int, version: int) -> list[str]:

@@ -55,7 +55,8 @@ class Versions:
         self._path = folder / TEXTS_FILE
         require(
             (folder / MANIFEST_FILE).exists() and self._path.exists(),
-            f"{folder} holds no finished augmentations. Run `dialdoc augment --out {folder}`; it resumes.",
+            f"{folder} holds no finished augmentations. Run `dialdoc augment --out {folder}`; it resumes. "
+            f"If {TEXTS_FILE} is lost, delete the folder first.",
         )
         manifest = read_versioned(folder / MANIFEST_FILE)
         digest, offsets = hashlib.sha256(), [0]

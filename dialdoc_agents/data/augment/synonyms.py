@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 from functools import cache
+from urllib.request import getproxies
 
 import nltk
 from nltk.corpus import wordnet
@@ -16,6 +17,7 @@ _FUNCTION_WORDS = re.compile(
     "have|will|must|might|there|here|then|also|only|just|more|most|less|least|some|such|very|well|about|above|below|"
     "over|under|before|after|other|same|each|both|even|still|once|please|like|much|many|first|last|next|back|make|take"
 )
+_WORDNET = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 _SHARE = 0.3  # of the words that have a synonym
 
 
@@ -23,10 +25,11 @@ def load_wordnet() -> None:
     try:
         wordnet.ensure_loaded()
     except LookupError:
+        proxied = "nltk refuses to use a proxy unless you say that you trust it, with NLTK_ALLOW_PROXIED_URLOPEN=1. "
         require(
             nltk.download("wordnet"),
-            "WordNet is missing, and could not be downloaded. Run `python -m nltk.downloader wordnet` on a machine "
-            "with a network, and point NLTK_DATA at a copy of its nltk_data folder.",
+            f"WordNet is missing, and could not be downloaded. {proxied if 'https' in getproxies() else ''}"
+            f"You can also unpack {_WORDNET} into FOLDER/corpora, and set NLTK_DATA to FOLDER.",
         )
 
 

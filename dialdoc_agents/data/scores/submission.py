@@ -32,5 +32,5 @@ class Submission:
         write_json(path, [{"id": name, _FIELDS[self.subtask]: text, **extra} for name, text in self.texts.items()])
 
     def aligned(self, examples: Sequence[Example]) -> list[str]:
-        """A text for each example. A missing one is empty, and so wrong, as in the official scorer."""
+        """A text for each example. A missing one is empty, and so wrong. The official scorer skips it instead."""
         return [self.texts.get(example.id, "") for example in examples]
