@@ -102,7 +102,6 @@ def test_chatting_rating_and_fine_tuning(desk, encoders, capsys, monkeypatch):
 
 
 @pytest.mark.usefixtures("fast", "desk")
-def test_the_python_example(capsys):
-    (example,) = blocks("docs/api.md", "python")
-    exec(example.replace(BASE, FAST), {})
-    assert re.search(r"27 days.*handbook.pdf, page 1", capsys.readouterr().out)
+def test_the_python_examples(capsys):
+    exec("".join(blocks("docs/api.md", "python")).replace(BASE, FAST), {})
+    assert re.search(r"27 days.*handbook.pdf, page 1.*\['handbook.pdf'\]", capsys.readouterr().out, re.DOTALL)

@@ -113,7 +113,9 @@ def _ratings(args: argparse.Namespace) -> None:
     from dialdoc_agents.review.ratings import summarise
 
     turns = read_logs(args.logs)
-    print(summarise(turns), *list_gaps(turns), sep="\n")
+    print(summarise(turns), flush=True)
+    for line in list_gaps(turns):
+        print(line)
 
 
 def _answering_options() -> argparse.ArgumentParser:

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
 
-from dialdoc_agents.documents.terms import terms
+from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.hub import EMBEDDER
+from dialdoc_agents.models.relevance import Embedder
 from dialdoc_agents.review.log import LoggedTurn
 
-_SIMILAR = 0.3  # a cosine; two short questions that share their rarer word pass it
+_SIMILAR = 0.6  # the cosine that best grouped Doc2Dial's opening questions by their document
 
 
 def _trouble(turn: LoggedTurn) -> str | None:
@@ -26,11 +27,11 @@ def _trouble(turn: LoggedTurn) -> str | None:
 
 def _grouped(questions: Sequence[str]) -> list[list[str]]:
     """In order, each question that is still alone gathers those like it. So no group drifts from its first."""
-    vectors = TfidfVectorizer(analyzer=lambda text: terms(text) or [text.lower()]).fit_transform(questions)
+    vectors = Embedder(EMBEDDER, Hardware.detect()).embed(questions)
     groups, alone = [], np.ones(len(questions), bool)
     for first in range(len(questions)):
         if alone[first]:
-            members = np.flatnonzero(alone & (vectors @ vectors[first].toarray()[0] >= _SIMILAR))
+            members = np.flatnonzero(alone & (vectors @ vectors[first] >= _SIMILAR))
             alone[members] = False
             groups.append([questions[at] for at in members])
     return groups

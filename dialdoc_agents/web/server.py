@@ -2,6 +2,7 @@
 
 import ipaddress
 import secrets
+import signal
 import socket
 import sys
 from typing import TYPE_CHECKING
@@ -35,7 +36,10 @@ class Server:
 
         # A turn gives up Python's lock hundreds of times, and while an upload is indexed waits this long for each.
         sys.setswitchinterval(0.0005)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([self._listener])
+        try:
+            uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([self._listener])
+        finally:  # Python waits for any upload that is being indexed, unless there is another Ctrl-C
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def link_to(host: str, address: str, port: int, token: str | None) -> str:

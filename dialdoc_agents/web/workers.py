@@ -45,8 +45,8 @@ class Workers:
 
     def _read(self, name: str, content: bytes) -> Document:
         """In a process of its own: a parser holds Python's lock, keeps the memory that it took, and may crash."""
-        ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-        with ProcessPoolExecutor(1, self._processes, signal.signal, ignore_ctrl_c) as process:
+        ends_at_ctrl_c = (signal.SIGINT, signal.SIG_DFL)  # at once, and with no traceback
+        with ProcessPoolExecutor(1, self._processes, signal.signal, ends_at_ctrl_c) as process:
             try:
                 return process.submit(parse_document, name, content).result()
             except BrokenProcessPool as error:

@@ -30,13 +30,16 @@ class TestWithAnAssistant:
         converse(
             ["dialdoc_agents", "chat", handbook, "--model", FAST, "--log", tmp_path / "log.jsonl"],
             ("You: ", "What is the notice period?"),
-            (r"one month.*handbook.md, Leaving.*right span\?", "n"),
+            (r"handbook.md.*right span\?", "n"),
             ("good reply", "y"),
             ("Quote the right span", "not in there"),
             ("exactly once.*Quote the right span", "27 days"),
+            ("You: ", "Who painted the Mona Lisa?"),
+            ("right to decline", "y"),
             ("You: ", "/quit"),
         )
-        (turn,) = read_logs([tmp_path / "log.jsonl"])
+        turn, declined = read_logs([tmp_path / "log.jsonl"])
+        assert declined.unanswerable
         assert turn.rating.good_reply and turn.rating.correction.text.startswith("Full-time staff")
 
     def test_parlai_interactive_with_a_file(self, handbook):

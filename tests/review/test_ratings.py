@@ -73,6 +73,7 @@ def test_ratings_that_all_agree_still_leave_doubt(count, wilson):
     assert wilson - 10 < float(rate[0]) <= wilson and float(difference[0]) < 0 < float(difference[1])
 
 
+@pytest.mark.usefixtures("fast")
 def test_what_went_unanswered_is_listed_with_its_like():
     def turn(number, text, model="m", span=None, **fields):
         return LoggedTurn("c", number, model, text, "", span, **fields)
@@ -82,7 +83,7 @@ def test_what_went_unanswered_is_listed_with_its_like():
         turn(1, "Where can I park?", declined=True),
         turn(1, "Where can I park?", "other", declined=True),
         turn(2, "Hello"),
-        turn(3, "Is parking free?", span=WRONG, rating=Rating(False, correction=RIGHT)),
+        turn(3, "Where do I park my car?", span=WRONG, rating=Rating(False, correction=RIGHT)),
         turn(4, "Where can I park?", declined=True),
         turn(5, "Are tools free?", span=RIGHT, rating=Rating(True, True)),
     ]
@@ -90,7 +91,7 @@ def test_what_went_unanswered_is_listed_with_its_like():
         "Declined or badly rated: 4 questions in 2 groups",
         "",
         "2 x Where can I park?  [declined]",
-        "1 x Is parking free?  [missed in d]",
+        "1 x Where do I park my car?  [missed in d]",
         "",
         "1 x Is there a dress code? [2J  [not in the documents]",
     ]
