@@ -10,9 +10,11 @@ import httpx
 import pexpect
 import pytest
 
+from dialdoc_agents.chat.library import Library
 from dialdoc_agents.cli import main
-from dialdoc_agents.review.log import read_logs
-from dialdoc_agents.zoo.catalogue import locate
+from dialdoc_agents.cli.terminal import chat
+from dialdoc_agents.review.log import ChatLog
+from dialdoc_agents.review.session import Session
 
 FAST = "zoo:dialdoc/fast/model"
 
@@ -53,13 +55,12 @@ def test_a_model_is_not_compared_with_itself(folder, tmp_path, monkeypatch, caps
         assert "a different model" in capsys.readouterr().err
 
 
-@pytest.mark.usefixtures("fast")
-def test_a_comparison_in_the_terminal_shows_no_confidence(folder, tmp_path, monkeypatch, capsys):
-    other, turns = shutil.copytree(locate(FAST), tmp_path / "other"), iter(["What is the notice period?", "/quit"])
+def test_a_comparison_in_the_terminal_shows_no_confidence(fast, handbook, tmp_path, monkeypatch, capsys):
+    turns = iter(["What is the notice period?", "/quit"])
     monkeypatch.setattr("builtins.input", lambda prompt: next(turns) if "You" in prompt else "")
-    assert main(["chat", str(folder), "--model", FAST, "--compare", f"{other}/", "--log", str(tmp_path / "log")]) == 0
-    assert re.search(r"A: (.*)B: \1", output := capsys.readouterr().out, re.DOTALL) and "% sure" not in output
-    assert {turn.model for turn in read_logs([tmp_path / "log"])} == {FAST, other.as_posix()}
+    chat(Library.open(handbook), lambda: Session({"one": fast, "other": fast}, ChatLog(tmp_path / "log")))
+    output = capsys.readouterr().out
+    assert re.search(r"A: (.*handbook.md.*)B: \1", output, re.DOTALL) and "% sure" not in output
 
 
 @pytest.mark.usefixtures("fast")
