@@ -4,9 +4,8 @@ import ctypes
 import os
 import platform
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,22 +25,6 @@ for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
     os.environ.setdefault(_cache, "64")
 
 
-@contextmanager
-def single_threaded() -> Iterator[None]:
-    """Start no OpenMP workers. Once two threads have their own, all of them sleep between operations, which is slow."""
-    if "torch" not in sys.modules and Hardware.detect().int8:
-        yield
-        return
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 def _has_gpu_driver() -> bool:
     """Without one, torch need not be imported to learn that there is no GPU."""
     try:
@@ -56,16 +39,22 @@ def _usable_gpu() -> str | None:
         return None
     import torch
 
-    if not torch.cuda.is_available():
-        return None
+    place = f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else None
+    return place if place and _works(place) else None
+
+
+@cache
+def _works(place: str) -> bool:
+    """Torch lists a GPU even if it was built with no kernels for it."""
+    import torch
+
     try:
-        place = f"cuda:{torch.cuda.current_device()}"
-        torch.ones(1, device=place).add(1).item()  # torch lists a GPU even if it was built with no kernels for it
+        torch.ones(1, device=place).add(1).item()
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
         print(f"Using the CPU, since torch {torch.__version__} can't run on this GPU: {cause}", file=sys.stderr)
-        return None
-    return place
+        return False
+    return True
 
 
 def _has_engine() -> bool:

@@ -11,9 +11,9 @@ from tokenizers import Encoding, Tokenizer
 
 from dialdoc_agents.models.batching import batches, stacked
 from dialdoc_agents.models.device import Hardware
-from dialdoc_agents.models.engine.exports import load_network, stamp_of
+from dialdoc_agents.models.engine.exports import digest, load_network, stamp_of
 from dialdoc_agents.models.engine.network import Facts, Inputs
-from dialdoc_agents.models.hub import encoder_folder
+from dialdoc_agents.models.hub import PINNED, encoder_folder
 from dialdoc_agents.models.tokens import CHARACTERS_A_TOKEN
 
 QUESTION_TOKENS = 64
@@ -42,11 +42,13 @@ def single(tokenizer: Tokenizer, text: str, tokens: int) -> Encoding:
     return tokenizer.post_process(_cut(tokenizer, text, tokens - tokenizer.num_special_tokens_to_add(False)))
 
 
-def paired(tokenizer: Tokenizer, question: str, text: str, tokens: int) -> Encoding:
-    """One input of at most `tokens`, of which the question takes no more than half."""
+def paired(tokenizer: Tokenizer, question: str, text: str, tokens: int) -> tuple[Encoding, NDArray[np.int64]]:
+    """One input of at most `tokens`, of which the question takes no more than half, and the offsets of the text's."""
     room = tokens - tokenizer.num_special_tokens_to_add(True)
     asked = _cut(tokenizer, question, min(QUESTION_TOKENS, room // 2))
-    return tokenizer.post_process(asked, _cut(tokenizer, text, room - len(asked)))
+    passage = _cut(tokenizer, text, room - len(asked))
+    offsets = np.array(passage.offsets, np.int64).reshape(-1, 2)  # joining would trim RoBERTa's a second time
+    return tokenizer.post_process(asked, passage), offsets
 
 
 def in_batches(encodings: Sequence[Encoding], facts: Facts, tokens: int) -> Iterator[tuple[Sequence[int], Inputs]]:
@@ -75,6 +77,8 @@ class _Encoder:
         self._batch_tokens = hardware.inference_tokens if hardware.is_gpu else 512
         self.tokenizer = self._network.tokenizer
         self.key = f"{stamp_of(folder)}-{self._network.precision}"  # changes whenever the results would
+        if source not in PINNED:  # two models' files may be alike in size and date
+            self.key += f"-{digest(str(folder.resolve()))}"
 
     def _run(self, encodings: Sequence[Encoding]) -> Iterator[tuple[int, *tuple[NDArray, ...]]]:
         """Each input's index and outputs, in no particular order."""
@@ -112,11 +116,9 @@ class Reranker(_Encoder):
     def read(self, question: str, texts: Sequence[str], tokens: int = 192) -> list[Reading]:
         """`tokens` bounds each input: the question, the start of the passage and the separators."""
         tokens = min(tokens, self._network.facts.longest)
-        encodings = [paired(self.tokenizer, question, text, tokens) for text in texts]
-        readings = {}
-        for index, logit, states in self._run(encodings):
-            encoding = encodings[index]
+        pairs, readings = [paired(self.tokenizer, question, text, tokens) for text in texts], {}
+        for index, logit, states in self._run([encoding for encoding, _ in pairs]):
+            encoding, offsets = pairs[index]
             passage = [at for at, side in enumerate(encoding.sequence_ids) if side == 1]
-            offsets = np.array(encoding.offsets, np.int64).reshape(-1, 2)
-            readings[index] = Reading(float(logit), offsets[passage], states[passage])
+            readings[index] = Reading(float(logit), offsets, states[passage])
         return [readings[index] for index in range(len(texts))]

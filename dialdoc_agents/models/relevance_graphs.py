@@ -123,5 +123,5 @@ class RerankerGraph(Graph):
         return logit, output.hidden_states[-2]
 
     def samples(self) -> list[Inputs]:
-        encodings = [paired(self.tokenizer, *pair, min(self.facts.longest, 192)) for pair in calibration.pairs()]
+        encodings = [paired(self.tokenizer, *pair, min(self.facts.longest, 192))[0] for pair in calibration.pairs()]
         return [inputs for _, inputs in in_batches(encodings, self.facts, 1)]

@@ -14,12 +14,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.common.storage import write_json
 from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.engine.compiled import MODEL_FILE, TOKENIZER_FILE, WORDS_FILE
 from dialdoc_agents.models.engine.graph import Graph, TorchNetwork, tensors
 from dialdoc_agents.models.engine.library import core, ov
-from dialdoc_agents.models.engine.network import RECORD_FILE, Inputs
+from dialdoc_agents.models.engine.network import BAD_MODEL, RECORD_FILE, Inputs
 from dialdoc_agents.models.engine.quantise import quantise
 from dialdoc_agents.models.graphs import load_graph
 
@@ -71,8 +72,17 @@ def export(kind: str, source: Path, folder: Path) -> None:
         graph.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
         if graph.keeps_word_vectors:
             np.save(folder / WORDS_FILE, TorchNetwork(graph, _TRACING).word_vectors)
+    record["sizes"] = {path.name: path.stat().st_size for path in folder.iterdir()}
     write_json(folder / RECORD_FILE, {"source": str(source), "facts": asdict(graph.facts), **record})
 
 
+def main(kind: str, source: str, folder: str) -> int:
+    try:
+        export(kind, Path(source), Path(folder))
+    except DialdocError:
+        return BAD_MODEL
+    return 0
+
+
 if __name__ == "__main__":
-    export(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
+    sys.exit(main(*sys.argv[1:]))

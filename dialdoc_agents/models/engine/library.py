@@ -4,6 +4,7 @@ It reports to Google Analytics from the moment that it is imported, unless `open
 package is made to look missing, and OpenVINO falls back on its own stub.
 """
 
+import os
 import sys
 
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -22,3 +23,5 @@ core.set_property(
         "ENABLE_CPU_PINNING": False,  # a pinned thread waits for a core that another model or process is using
     },
 )
+if (_threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # the same limit as for torch
+    core.set_property("CPU", {"INFERENCE_NUM_THREADS": int(_threads)})

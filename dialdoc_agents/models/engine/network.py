@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 
 Inputs = dict[str, NDArray]
 RECORD_FILE = "export.json"
+BAD_MODEL = 3  # the status of an export whose model can't be loaded at all
 
 
 @dataclass(frozen=True)
