@@ -33,7 +33,7 @@ def _grouped(questions: Sequence[str]) -> list[list[str]]:
         if alone[first]:
             members = np.flatnonzero(alone & (vectors @ vectors[first] >= _SIMILAR))
             alone[members] = False
-            groups.append([questions[at] for at in members])
+            groups.append([questions[at] for at in members.tolist()])
     return groups
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
@@ -111,21 +111,29 @@ class ChatLog:
     def _append(self, turns: Sequence[LoggedTurn], spans: Iterable[Span | None], *ratings: dict[str, Any]) -> None:
         """The log keeps each quoted document's text, so that it outlives an edited or uploaded file."""
         documents = {_key(span.document): span.document for span in spans if span}
+        text_of = cache(lambda key: _line({"key": key, "document": documents[key].as_json()}))
+        for key in [
+            key for key in documents if key not in self._stored
+        ]:  # a large one takes seconds, so not under the lock
+            text_of(key)
         with self._appending() as file:
-            new = [{"key": key, "document": documents[key].as_json()} for key in documents if key not in self._stored]
-            new += [_exchange(turn) for turn in turns if turn.key not in self._stored]
+            new = [text_of(key) for key in documents if key not in self._stored]
+            new += [_line(_exchange(turn)) for turn in turns if turn.key not in self._stored]
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             if file.read(1) not in (b"", b"\n"):  # torn by a crash; it must not swallow the next line too
                 file.write(b"\n")
             ending = self._ending
-            for content in (*new, *ratings):
-                line = json.dumps({"dialog": [], "context": [], "version": FORMAT_VERSION, **content}).encode() + b"\n"
+            for line in (*new, *map(_line, ratings)):
                 ending = file.seek(0, os.SEEK_END), line
                 file.write(line)
             file.flush()
             os.fsync(file.fileno())
             self._ending = ending
             self._stored |= {*documents, *(turn.key for turn in turns)}
+
+
+def _line(content: dict[str, Any]) -> bytes:
+    return json.dumps({"dialog": [], "context": [], "version": FORMAT_VERSION, **content}).encode() + b"\n"
 
 
 def _place(span: Span | None) -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
@@ -36,6 +37,7 @@ def create_app(
     app = FastAPI(title="dialdoc", version="2", docs_url=None, redoc_url=None)  # those two pages load from a CDN
     app.add_middleware(Guard, token=token)
     app.exception_handler(DialdocError)(lambda _, error: JSONResponse({"detail": str(error)}, 400))
+    app.exception_handler(RequestValidationError)(_invalid)
     visits, workers = Visits(), Workers()
     static = {file.name: file for file in Path(__file__).with_name("static").iterdir() if file.suffix in _TYPES}
 
@@ -114,6 +116,11 @@ def create_app(
         return Response(static[name].read_bytes(), media_type=_TYPES[static[name].suffix])
 
     return app
+
+
+def _invalid(_: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own reply repeats the input, and so fails on one that is not valid Unicode or JSON."""
+    return JSONResponse({"detail": " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())}, 422)
 
 
 async def _file(name: str, request: Request) -> bytes:

@@ -29,7 +29,8 @@ class Server:
 
     @property
     def link(self) -> str:
-        return link_to(self._host, *self._listener.getsockname()[:2], self.token)
+        address, port, *_ = self._listener.getsockname()
+        return link_to(self._host, address, port, self.token)
 
     def run(self, app: "FastAPI") -> None:
         import uvicorn

@@ -140,6 +140,9 @@ def test_bad_requests_get_a_reason_and_lose_nothing(site, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 3)
     assert upload(site, at, "a.txt", "Four").json()["detail"] == "a.txt has over 3 bytes."
     assert [ask(site, at, "x" * length).status_code for length in (5000, 60000)] == [422, 413]
+    for body in (rb'{"text": "a\ud800"}', b'{"text": "\xff"}', b'{"text": NaN}', b"{"):
+        response = client.post(f"{at}/turns", content=body, headers={"Content-Type": "application/json"})
+        assert response.is_client_error and response.json()["detail"]
     assert client.post(f"{at}/turns", content=iter([b"{}"])).status_code == 411
     assert client.put(f"{at}/turns/0/answers/0/rating", json={}).status_code == 400
     assert ask(site, at, "badge").json()["turn"] == 0
