@@ -97,7 +97,7 @@ class Doc2Dial:
             )
             units = [unit_ids[name] for name in references]
             span = document.run(min(units), max(units)) if units else Span(document, 0, 0)
-            targets.append(Target(_example_id(raw, user), position, span, agent.get("da") or ""))
+            targets.append(Target(_example_id(raw, user), position, span, agent.get("da") or "", user.get("da") or ""))
         return targets
 
 

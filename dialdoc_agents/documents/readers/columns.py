@@ -27,7 +27,7 @@ def grid_at(lines: Sequence[str], start: int) -> Table | None:
         return None
     if "\t" in first or _BAR.search(first):
         rows = _delimited(lines, start, re.compile("\t") if "\t" in first else _BAR)
-    elif _GAP.search(ITEM.sub("", first, 1) if ITEM.match(first) else first):
+    elif "  " in first and _GAP.search(ITEM.sub("", first, 1) if ITEM.match(first) else first):
         rows = _lined_up(lines, start)
     else:
         return None

@@ -12,7 +12,7 @@ _NEVER_READ = (
 _AROUND = (
     "nav, [role=navigation], [role=contentinfo], [role=banner], [role=search], [role=dialog], [role=alertdialog], "
     ":is(footer, header, aside):not(:is(main, [role=main], article, section, blockquote, figure) *):not(aside[class]), "
-    "[class*=breadcrumb i], .skip-link, .navbar, .navheader, .navfooter, .toc, #toc, aside.sidebar, #sidebar, #footer"
+    "[class*=breadcrumb i], p:has(a[accesskey]), table.nav, .skip-link, .navbar, .navheader, .navfooter, .toc, #toc, aside.sidebar, #sidebar, #footer"
 )
 _CONSENT = ":is([id*=cookie i], [class*=cookie i], [id*=consent i], [class*=consent i], [id*=gdpr i], [class*=gdpr i])"
 _BUTTON = "button, [role=button], [type=button], [type=submit], a[href='#'], a[onclick], a[class*=btn]"

@@ -22,6 +22,7 @@ _BLOCKS = {
     *("figure", "footer", "form", "header", "hgroup", "hr", "li", "main", "p", "section", "table", "td", "th", "tr"),
     *_LABELS,
 }
+_HOLDS_BLOCKS = "table, p, div, li, pre, br, h1, h2, h3, h4"
 _CONTAINER = re.compile(r"<(/?)(?:div|section|article|blockquote|ul|ol|dl|table)\b", re.IGNORECASE)
 _SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:.-]*)((?:\s[^<>]*[\"'}\s])?\s?)/>")  # XHTML's and MDX's
 _TOO_DEEP = f"its elements are nested over {limits.NESTING} deep."
@@ -99,6 +100,10 @@ class _Walk:
             self.term = ", ".join(filter(None, [self.term, clean(self.flat(node, depth))]))
         elif tag == "table" and not _is_layout(node):
             self.table(node, depth)
+        elif tag == "tr" and len(node.css("td, th")) > 1 and not node.css_first(_HOLDS_BLOCKS):  # of a layout table
+            self.end_block()
+            cells = [self.flat(cell, depth) for cell in node.css("td, th")]
+            self.parts += table_rows([cells], 0, self.groups, self.level)
         elif tag in _BLOCKS:
             self.end_block()
             self.children(node, depth)

@@ -19,6 +19,8 @@ PAGE_NUMBER = re.compile(
     r"[-\u2013\[ ]*(?:page )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?[-\u2013\] ]*", re.IGNORECASE
 )
 LABELLED = re.compile(r"[^:]{0,40}[^\d:]: \S")  # "Phone: 555 0100", but not "Part 2: Fees"
+OPTION = re.compile(r"--?[A-Za-z]")
+_ADDED_HYPHEN = "\u2010"  # as in manual pages
 _CONTENTS = re.compile(r"\s*(?:table of |short )?contents", re.IGNORECASE)
 LEADER = re.compile(r"(?:\. *){4}(?:(\d{1,4})|[ivxlc]+)$")
 _LINES_WITHOUT_LEADERS = 8  # in a table of contents, chapters often have none
@@ -43,7 +45,10 @@ def gap(before: str, after: str) -> str:
 
 def joined(lines: Sequence[str]) -> str:
     lines = [line for line in lines if line]
-    return "".join(line + gap(line, after) for line, after in zip(lines, [*lines[1:], ""], strict=False)).rstrip()
+    pairs = zip(lines, [*lines[1:], ""], strict=False)
+    return "".join(
+        line[:-1] if line[-1] == _ADDED_HYPHEN else line + gap(line, after) for line, after in pairs
+    ).rstrip()
 
 
 def without_running_lines(pages: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -55,6 +60,7 @@ def without_running_lines(pages: Sequence[Sequence[str]]) -> list[list[str]]:
 
     if len(pages) == 1:
         return [list(pages[0])]
+    pages = [page for page in pages if any(page)]
     counts = Counter(text for page in pages for text in set(outer(page).values()))
     kept = []
     for page in pages:

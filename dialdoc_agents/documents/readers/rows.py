@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise, zip_longest
+from itertools import accumulate, groupby, pairwise, zip_longest
 
 from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import require
@@ -28,6 +28,8 @@ def table_rows(grid: Grid, header_rows: int, group: int, level: int = 0, *, name
     yield from (Part(Kind.PROSE, max(row), level, group=group) for row in rows[:titles] if any(row))
     rows, header_rows = rows[titles:], max(0, header_rows - titles)
     depth = 2 if len(rows) > 2 and _divides(rows[0], rows[1]) else 1
+    if named and depth == 1 and len(rows) > 2 and _names_again(*rows[:3]):
+        depth, rows[0] = 2, tuple(accumulate(rows[0], lambda left, name: name or left)) if all(rows[1]) else rows[0]
     if 0 < header_rows < len(rows):
         depth = max(depth, header_rows)
     elif not (_names_figures(rows[depth - 1 :]) or (named and len(rows) > 1 and _are_names(rows[0]))):
@@ -62,6 +64,12 @@ def _is_title(row: Sequence[str], marked_rows: int, named: bool) -> bool:
 
 def _are_names(row: Sequence[str]) -> bool:
     return not any(_FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in row)
+
+
+def _names_again(above: Sequence[str], row: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether `row` holds units, or the names under groups, between a sheet's first row and its figures."""
+    over_figures = any(name and _FIGURE.fullmatch(cell) for name, cell in zip(row, below, strict=True))
+    return over_figures and _are_names(row) and (not row[0] or not all(above) or len(set(above)) < len(above))
 
 
 def _divides(above: Sequence[str], row: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ from dialdoc_agents.documents.readers.columns import RULE, grid_at
 from dialdoc_agents.documents.readers.pages import (
     ITEM,
     LABELLED,
+    OPTION,
     joined,
     marker_of,
     without_contents,
@@ -22,8 +23,8 @@ from dialdoc_agents.documents.structure import Kind
 
 _PARAGRAPH = re.compile(r"^ *```.*\n(?s:(.{0,20000}?))\n *``` *$|(?:^.*\S.*\n?)+", re.MULTILINE)
 _FRAME = re.compile(r"^( *(?:\* +)?)\* (.{40,}?) \*$", re.MULTILINE)  # the sides of a box of asterisks
-_WORD = re.compile(r"[(\"']?[^\W\d_]+(?:['\u2019-][^\W\d_]+)*[.,;:?!)\"']*|\d+[.,]?")
-_CODE = re.compile(r"[;{}\\]$|^\s*(?:[$#>] |<[/?\w].*>$|at [\w.$]+\(|[\w.]+ ?= ?\S+$)")
+_ODD_WORD = re.compile(r"[^\w\s.,;:?!()\"'\u2010-\u201d-]\S*|[_.:(]\w\S*")  # from where it stops being a plain word
+_CODE = re.compile(r"\s*(?:[$#>] |<[/?\w].*>$|at [\w.$]+\(|[\w.]+ ?= ?\S+$)|.*+(?<=[;{}\\])")
 _TITLE = re.compile(r"\s*Title: +(.+)\n\n")
 _HASHED = re.compile(r"(#{1,6}) +(.+)")
 _WRAPPED_AT = range(28, 135)  # characters
@@ -47,8 +48,8 @@ def text_parts(text: str) -> list[Part]:
 
 
 def is_prose(text: str) -> bool:
-    words = text.split()
-    return len(words) >= 4 and sum(bool(_WORD.fullmatch(word)) for word in words) >= 0.6 * len(words)
+    words = len(text.split())
+    return words >= 4 and len(_ODD_WORD.findall(text)) <= 0.4 * words
 
 
 def _wrapped_widths(lines: Sequence[str]) -> list[int]:
@@ -56,7 +57,7 @@ def _wrapped_widths(lines: Sequence[str]) -> list[int]:
     return [
         len(line)
         for line, after in pairwise(lines)
-        if len(line) in _WRAPPED_AT and after.lstrip()[:1].islower() and is_prose(line) and not _CODE.search(line)
+        if len(line) in _WRAPPED_AT and after.lstrip()[:1].islower() and is_prose(line) and not _CODE.match(line)
     ]
 
 
@@ -69,6 +70,7 @@ class _Reader:
     width: float | None  # at which the file's lines are wrapped
     parts: list[Part] = field(default_factory=list)
     indents: list[int] = field(default_factory=list)  # of the open lists
+    indent: int = 0  # of the last line
     groups: int = 0
     underlines: list[str] = field(default_factory=list)  # in the order of their levels
 
@@ -101,6 +103,8 @@ class _Reader:
         if not lines:
             return
         width = max(_wrapped_widths(lines), default=self.width)
+        if not width and lines[-1].endswith(".") and lines[0][-1].islower() and len(lines[0]) in _WRAPPED_AT[30:]:
+            width = max(map(len, lines))  # a sentence that happens to break before a capital
         if self.is_code(lines):
             self.parts.append(Part(Kind.CODE, textwrap.dedent("\n".join(lines))))
             return
@@ -115,7 +119,9 @@ class _Reader:
         for at, (run, text) in enumerate(zip(runs, texts, strict=True)):
             if len(runs) == 1 and (hashed := _HASHED.fullmatch(text)):
                 self.heading(hashed[2], len(hashed[1]))
-            elif len(run) == 1 and self.is_heading(text, texts[at - 1] if at else "", "".join(texts[at + 1 : at + 2])):
+            elif len(run) == 1 and self.is_heading(
+                run[0], texts[at - 1] if at else "", "".join(texts[at + 1 : at + 2])
+            ):
                 self.heading(text)
             else:
                 self.block(text, _indent(run[0]), goes_on=goes_on)
@@ -124,16 +130,16 @@ class _Reader:
     def is_code(self, lines: list[str]) -> bool:
         if ITEM.match(lines[0].lstrip()) or (len(lines) == 1 and _HASHED.fullmatch(lines[0])):
             return False
-        signs = sum(bool(_CODE.search(line)) for line in lines)
+        signs = sum(bool(_CODE.match(line)) for line in lines)
         set_in = min(map(_indent, lines)) >= 4 and not looks_like_heading(lines[0].strip())
         return (set_in or signs > len(lines) / 2) and not is_prose(" ".join(lines))
 
-    def is_heading(self, text: str, before: str, after: str) -> bool:
+    def is_heading(self, line: str, before: str, after: str) -> bool:
         """Judged among its neighbours in the paragraph."""
-        item = ITEM.match(text)
-        if not looks_like_heading(text) or LABELLED.match(text) or _CODE.search(text) or before.endswith(":"):
+        item, in_list = ITEM.match(text := clean(line)), self.indents and self.indents[0] <= _indent(line)
+        if not looks_like_heading(text) or LABELLED.match(text) or _CODE.match(text) or before.endswith(":"):
             return False
-        if item and (self.indents or ITEM.match(after) or not text[0].isdigit()) and not text.isupper():
+        if item and (in_list or ITEM.match(after) or not text[0].isdigit()) and not text.isupper():
             return False
         if before and not before.endswith(tuple(".?!")):
             return False
@@ -149,20 +155,23 @@ class _Reader:
         self.groups += bool(item) and not was_in_list
         if item:
             self.parts.append(Part(Kind.ITEM, text[item.end() :], level, marker_of(item), self.groups))
+        elif goes_on and OPTION.match(option := self.parts[-1].text) and indent > self.indent and "\n" not in option:
+            self.parts[-1] = Part(Kind.PROSE, f"{option}: {text}", level, group=self.parts[-1].group)
         elif goes_on and self.parts[-1].level == level and len(self.parts[-1].text) < 300:
             self.parts[-1] = replace(self.parts[-1], text=f"{self.parts[-1].text}\n{text}")
         else:
             self.parts.append(Part(Kind.PROSE, text, level, group=self.groups if level else 0))
+        self.indent = indent
 
 
 def _runs_on(before: str, line: str, width: float | None, *, in_item: bool) -> bool:
     """Whether `before` ended only because the next word had no room."""
     if width is None or len(before) > 1.25 * width or before.endswith(("{", "}", "\\")):
         return False
-    if (_CODE.search(before) and not is_prose(before)) or (_CODE.search(line) and not is_prose(line)):
+    if (_CODE.match(before) and not is_prose(before)) or (_CODE.match(line) and not is_prose(line)):
         return False
     text = line.lstrip()
     if (item := ITEM.match(text)) and (in_item or item["bullet"] or before.endswith(tuple(".:;?!"))):
         return False
     room = width - len(before) - len(text.split()[0])
-    return room < (0.4 if text[0].islower() and is_prose(before) else 0.1) * width
+    return room < 0.1 * width or (room < 0.4 * width and text[0].islower() and is_prose(before))

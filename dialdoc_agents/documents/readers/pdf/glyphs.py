@@ -16,7 +16,7 @@ from dialdoc_agents.documents.readers.parts import TICKED, UNTICKED
 _TYPED = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2013": "-", "\u2014": "-", "\u2212": "-"}
 _TYPOGRAPHIC = re.compile(f"[{''.join(_TYPED)}]")
 _DIGIT = re.compile(r"(?<=.)(?=\d)")
-_MAY_BE_RAISED = re.compile(r"\d{1,3}\b(?<=[\S\n]\d)(?![.,]\d)")
+_MAY_BE_RAISED = re.compile(r"[0-9][0-9]{0,2}\b(?<=[\S\n]\d)(?![.,]\d)")
 
 
 def size_of(item: Any) -> float:

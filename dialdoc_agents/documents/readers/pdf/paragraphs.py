@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from statistics import median
 
-from dialdoc_agents.documents.readers.pages import ITEM, LABELLED, gap, marker_of
+from dialdoc_agents.documents.readers.pages import ITEM, LABELLED, OPTION, gap, marker_of
 from dialdoc_agents.documents.readers.parts import Part, clean, looks_like_heading
 from dialdoc_agents.documents.readers.pdf.lines import Line, Printed, Table
 from dialdoc_agents.documents.readers.pdf.margins import LARGER, body_size
@@ -16,7 +16,6 @@ from dialdoc_agents.documents.structure import Kind
 
 _NOTE = re.compile(rf"[{SUPERSCRIPTS}*\u2020]|\d{{1,3}} ?[A-Z]")
 _NUMBERED = re.compile(r"\d+(?:\.\d+)*\.? ")
-_OPTION = re.compile(r"--?\w")
 _DOTS = re.compile(r" ?(?:\. ?){5,}")
 _FULL, _RAGGED = 0.06, 0.35  # shares of a column: a line with less room was wrapped; with more, its writer ended it
 _NARROWEST = 10  # of a column of prose, in font sizes
@@ -131,7 +130,7 @@ class _Reader:
         if after.left < first.left + after.size or self.is_code(following) or ITEM.match(after.text):
             return False
         is_name = self.is_code(run) and len(run) == 1 and len(first.text) < 100
-        return is_name or all(_OPTION.match(line.text) and len(line.text) < 100 for line in run)
+        return is_name or all(OPTION.match(line.text) and len(line.text) < 100 for line in run)
 
     def is_code(self, run: list[Line]) -> bool:
         return not self.is_typed and run[0].fixed_width and run[-1].fixed_width and run[0].size <= LARGER * self.body
@@ -157,7 +156,7 @@ class _Reader:
             return room < _FULL and not (ended or item["bullet"] or is_next or len(line.pieces) > 1)
         if line.text[0].islower() and not ended and (before.text[-1] == "-" or not self.is_code([line])):
             return (room < _RAGGED or len(before.text) > 30) and not (
-                _OPTION.match(before.text) and len(before.text) < 40
+                OPTION.match(before.text) and len(before.text) < 40
             )
         if ended and (before.bold != line.bold or self.is_code([line])):
             return False

@@ -92,7 +92,7 @@ def _split(cells: list[list[Line]], *, is_first: bool) -> list[list[list[Line]]]
     named = is_first and len(tops) > 1 and all(top.bold for top in tops) and len(cells[0]) > 0
     if len(stacked) > 1:
         levels = [line.y for line in stacked[0]]
-    elif named and all(line.y > tops[0].y + line.size for line in cells[0]) and not cells[1][-1:] == tops[:1]:
+    elif named and all(line.y > tops[0].y + line.size for line in cells[0]) and cells[1][-1:] != tops[:1]:
         levels = [tops[0].y, *(line.y for line in cells[0])] if not all(x.bold for c in cells for x in c) else []
     else:
         return []

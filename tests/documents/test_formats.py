@@ -1,20 +1,23 @@
+"""The same content reads alike in every format, and what can't be read is refused by name."""
+
 import io
+import json
+import pickle
+import subprocess
+import sys
 import textwrap
-import zipfile
 from itertools import zip_longest
 
 import docx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 from reportlab.lib.styles import getSampleStyleSheet
-from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
 from dialdoc_agents import DialdocError, Document
 from dialdoc_agents.common import limits
-from dialdoc_agents.documents.reading import parse_document, read_documents
+from dialdoc_agents.documents.reading import parse_document
 
 SECTIONS = {
     "Holiday": (
@@ -32,6 +35,9 @@ MARKDOWN = "".join(f"## {h}\n\n{p}\n\n" for h, p in SECTIONS.items()) + "".join(
 TEXT = MARKDOWN.replace("## ", "")
 HTML = "".join(f"<h2>{h}</h2><p>{p}</p>" for h, p in SECTIONS.items()) + f"<ul><li>{'<li>'.join(ITEMS)}</ul>"
 CLEAN = parse_document("clean.md", MARKDOWN.encode()).units()
+
+
+BOLD_HEADER = ("FONT", (0, 0), (-1, 0), "Helvetica-Bold")
 
 
 def wrapped(text, width):
@@ -52,7 +58,7 @@ def make_docx(*, styled=True, rows=()):
     if rows:
         table = document.add_table(len(rows), len(rows[0]))
         for cell, text in zip(table._cells, [text for row in rows for text in row], strict=True):
-            cell.text = text
+            cell.paragraphs[0].add_run(text).bold = text in rows[0]
     document.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -74,13 +80,6 @@ def make_pdf(*, paged=False, **options):
 
 def build_pdf(story):
     SimpleDocTemplate(file := io.BytesIO()).build(story)
-    return file.getvalue()
-
-
-def make_scan():
-    canvas = Canvas(file := io.BytesIO())
-    canvas.rect(10, 10, 200, 200, fill=1)
-    canvas.save()
     return file.getvalue()
 
 
@@ -125,8 +124,8 @@ def test_a_span_knows_its_heading_and_page():
         ("t.md", b"| Plan | Fee |\n|---|---|\n| Basic | $5 |\n| Plus | $5 |\n"),
         ("t.html", b"<table><tr><th>Plan<th>Fee<tr><td>Basic<td rowspan=2><p>$5<tr><td>Plus</table>"),
         ("t.docx", make_docx(rows=[("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")])),
-        ("t.txt", b"Plan     Fee\nBasic    $5\nPlus     $5\n"),
-        ("t.pdf", build_pdf([Table([("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")])])),
+        ("t.txt", b"Plan     Fee\n----     ---\nBasic    $5\nPlus     $5\n"),
+        ("t.pdf", build_pdf([Table([("Plan", "Fee"), ("Basic", "$5"), ("Plus", "$5")], style=[BOLD_HEADER])])),
     ],
     ids=["md", "html", "docx", "txt", "pdf"],
 )
@@ -151,7 +150,9 @@ def wrapped_table_pdf(align):
     style = getSampleStyleSheet()["BodyText"]
     cells = [ALLOWANCES[0], *([Paragraph(cell, style) for cell in row] for row in ALLOWANCES[1:])]
     table = Table(
-        cells, [90, 120, 120], style=[("VALIGN", (0, 0), (-1, -1), align), ("ALIGN", (0, 0), (-1, 0), "CENTER")]
+        cells,
+        [90, 120, 120],
+        style=[("VALIGN", (0, 0), (-1, -1), align), ("ALIGN", (0, 0), (-1, 0), "CENTER"), BOLD_HEADER],
     )
     return build_pdf([table])
 
@@ -177,7 +178,7 @@ def test_wrapped_and_empty_cells_keep_their_row_and_column(name, content):
 def test_a_superscript_never_joins_a_number(name):
     html = "The fee is $25.<sup>1</sup> It covers 10<sup>3</sup> litres."
     content = build_pdf([Paragraph(html)]) if name == "a.pdf" else html.encode()
-    assert parse_document(name, content).units() == ["The fee is $25. ", "It covers 10\u00b3 litres.\n"]
+    assert parse_document(name, content).units() == ["The fee is $25.\u00b9 ", "It covers 10\u00b3 litres.\n"]
 
 
 @pytest.mark.parametrize(("last", "kept"), [(9, False), (1, True)])
@@ -186,23 +187,17 @@ def test_a_table_of_contents_goes_but_a_packing_list_stays(last, kept):
     assert ("Screws" in parse_document("a.txt", text.encode()).text) == kept
 
 
-def test_a_scanned_page_among_readable_ones_is_named(caplog):
-    canvas = Canvas(file := io.BytesIO())
-    canvas.drawString(72, 500, "This page has text.")
-    canvas.showPage()
-    canvas.drawInlineImage(Image.new("L", (20, 20)), 0, 0, 590, 840)
-    canvas.save()
-    assert parse_document("mixed.pdf", file.getvalue()).units() == ["This page has text.\n"]
-    assert "page 2 of mixed.pdf" in caplog.text
-
-
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("a.txt", b"", "empty"),
         ("a.md", "\u2003 \n".encode(), "no text"),
         ("a.txt", bytes(range(256)) * 4, "Save it as UTF-8"),
-        ("a.pdf", make_scan(), "OCR"),
+        ("a.txt", "Отпуск составляет 28 дней.".encode("cp1251"), "Save it as UTF-8"),
+        ("a.txt", "The café is open. ".encode() + b"\xff", "Save it as UTF-8"),
+        ("a.txt", "The café is open.".encode("mac_roman"), "Save it as UTF-8"),
+        ("a.csv", b'a,b\n"1,2\n3,4\n', "quotation marks"),
+        ("a.epub", make_docx(), "not an EPUB"),
         ("a.pdf", make_pdf(encrypt="secret"), "encrypted"),
         ("a.pdf", make_pdf()[:300], "damaged"),
         ("a.docx", make_docx()[:3000], "damaged"),
@@ -210,7 +205,8 @@ def test_a_scanned_page_among_readable_ones_is_named(caplog):
         ("a.html", b"<div>" * 500 + b"deep", "nested"),
         ("a.html", b"<div>" * 500_000, "nested"),
         ("a.html", b"<table><tr>" + b"<td colspan=99>a" * 9, "columns"),
-        ("a.xlsx", b"x", "dialdoc reads .txt"),
+        ("a.xlsx", b"x", "damaged"),
+        ("a.png", b"x", "dialdoc reads .txt"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -246,20 +242,6 @@ def test_text_without_stops_is_cut_and_kept():
     assert document.text.split() == text.split() and max(map(len, document.units())) < 310
 
 
-def test_a_folder_names_what_it_skips(tmp_path, caplog):
-    (tmp_path / "sub").mkdir()
-    for name, content in {
-        "sub/a.md": MARKDOWN.encode(),
-        "scan.pdf": make_scan(),
-        "b.png": b"x",
-        ".hidden.md": b"x",
-    }.items():
-        (tmp_path / name).write_bytes(content)
-    zipfile.ZipFile(tmp_path / "empty.docx", "w").close()
-    assert [document.id for document in read_documents(tmp_path)] == ["sub/a.md"]
-    assert all(name in caplog.text for name in ("scan.pdf", "b.png", "empty.docx"))
-
-
 MARKUP = [
     "<table>",
     "<td rowspan=9>",
@@ -281,11 +263,20 @@ MARKUP = [
     "    ",
     "<sup>1",
     "Contents",
+    "```",
+    ":::",
+    "<pre>",
+    "<dl><dt>",
+    "<dd>",
+    "<ol type=i>",
+    "[x] ",
+    "---",
+    ",",
     "......3",
 ]
 
 
-@given(st.lists(st.sampled_from(MARKUP), max_size=30).map("".join), st.sampled_from([".txt", ".md", ".html"]))
+@given(st.lists(st.sampled_from(MARKUP), max_size=30).map("".join), st.sampled_from([".txt", ".md", ".html", ".csv"]))
 def test_any_text_is_read_or_refused_clearly(text, suffix):
     try:
         document = parse_document(f"a{suffix}", text.encode())
@@ -293,7 +284,33 @@ def test_any_text_is_read_or_refused_clearly(text, suffix):
         assert f"a{suffix}" in str(error)
     else:
         assert all(unit.strip() for unit in document.units()) and "\x1b" not in document.text
+        for pairs in (document.sentences, [(block.first, block.last) for block in document.blocks]):
+            assert [unit for first, last in pairs for unit in range(first, last + 1)] == list(range(len(document)))
 
 
 def test_valid_utf8_is_never_taken_for_another_encoding():
     assert "\u8d4c\u5162\u64c2" in parse_document("a.html", f"{HTML}<p>\u8d4c\u5162\u64c2".encode()).text
+
+
+@pytest.mark.parametrize("name", ["wrapped.MD", "paged.PDF"])
+def test_a_document_survives_json_and_pickling(name):
+    document = parse_document(name, FORMS[name])
+    assert Document.from_json(json.loads(json.dumps(document.as_json()))) == document
+    assert pickle.loads(pickle.dumps(document)) == document
+
+
+def test_a_format_imports_only_its_own_libraries():
+    script = (
+        "import sys; from dialdoc_agents.documents.reading import parse_document; parse_document('a.txt', b'Hello.');"
+        "print(sys.modules.keys() & {'liteparse', 'pypdfium2', 'anydoc', 'pyromark', 'selectolax', 'numpy'})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_reference_files_are_read_right(reference):
+    for case in json.loads((reference / "files/expected.json").read_bytes()):
+        text, at = " ".join(Document.read(reference / "files" / case["file"]).text.split()), 0
+        assert all(each in text for each in case["contains"]), case["fault"]
+        assert not any(each in text for each in case["lacks"]), case["fault"]
+        for each in case["in_order"]:
+            at = text.index(each, at) + len(each)

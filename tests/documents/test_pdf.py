@@ -1,0 +1,154 @@
+import io
+import textwrap
+
+import pypdfium2
+import pytest
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import SimpleDocTemplate, Table
+
+from dialdoc_agents import DialdocError
+from dialdoc_agents.documents.readers.pdf import ocr
+from dialdoc_agents.documents.reading import parse_document
+
+BODY = "Helvetica", 10
+PROSE = (
+    "Every visitor signs the book at the gate, wears a badge while on the site, stays with a member of staff, "
+    "keeps to the marked paths between the sheds, leaves all gates as they were found, and hands the badge back "
+    "at the lodge before going home in the evening."
+)
+
+
+def pdf(*pages):
+    """A page is a function that draws, or lines as (x, y from the top, text[, font, size])."""
+    canvas = Canvas(file := io.BytesIO(), (600, 800))
+    for page in pages:
+        if callable(page):
+            page(canvas)
+        for x, y, text, *font in () if callable(page) else page:
+            canvas.setFont(*font or BODY)
+            canvas.drawString(x, 800 - y, text)
+        canvas.showPage()
+    canvas.save()
+    return file.getvalue()
+
+
+def lines(*pages):
+    return [line for line in parse_document("a.pdf", pdf(*pages)).text.split("\n") if line]
+
+
+def column(x, y, texts, *font):
+    return [(x, y + 12 * at, text, *font) for at, text in enumerate(texts)]
+
+
+def test_headers_that_change_by_chapter_go_and_numbered_headings_stay():
+    pages = [
+        [(72, 30, title), (520, 30, str(n)), (72, 90, f"Day {n}", "Helvetica-Bold", 16), (72, 130, "Sweep the yard.")]
+        for n, title in enumerate(["Arrival", "Arrival", "Routine", "Leaving"], 1)
+    ]
+    assert lines(*pages) == [text for n in range(1, 5) for text in (f"Day {n}", "Sweep the yard.")]
+
+
+def test_a_dotted_contents_goes_over_two_pages():
+    entries = [f"Part {letter} {'. ' * 40}{at + 3}" for at, letter in enumerate("ABCDEF")]
+    pages = column(72, 200, ["Contents", *entries[:3]]), column(72, 200, entries[3:]), [(72, 200, "Begin here.")]
+    assert lines(*pages) == ["Begin here."]
+
+
+def test_what_was_wrapped_is_whole_again():
+    title = [(72, 150, "Rules for visitors to", "Helvetica", 18), (72, 171, "the Lower Farm", "Helvetica", 18)]
+    body = [
+        "A self-guided tour needs a reservation, which you can make at https://farm.example/",
+        "tours/book.html on any weekday. Please bring the printed proof of your own reser-",
+        "vation with you, since nobody at the gate is able to look it up. Children on a self-",
+        "guided tour stay with an adult \u2014 it\u2019s safer.",
+    ]
+    assert lines(title + column(72, 220, body)) == [
+        "Rules for visitors to the Lower Farm",
+        "A self-guided tour needs a reservation, which you can make at https://farm.example/tours/book.html on any "
+        "weekday. Please bring the printed proof of your own reservation with you, since nobody at the gate is able "
+        "to look it up. Children on a self-guided tour stay with an adult \u2014 it\u2019s safer.",
+    ]
+
+
+def test_columns_are_read_down_though_both_have_a_gap():
+    texts = [PROSE.replace("visitor", who) for who in ("child", "guest", "buyer", "pupil")]
+    places = [(60, 150), (60, 300), (320, 150), (320, 300)]
+    page = [line for place, text in zip(places, texts, strict=True) for line in column(*place, textwrap.wrap(text, 46))]
+    assert lines(sorted(page, key=lambda line: line[1])) == texts
+
+
+def test_code_keeps_its_lines_and_an_option_its_name():
+    code = column(72, 250, ["if (a) {", "    go(1);", "}"], "Courier", 10)
+    option = [(72, 320, "-k --keep", "Courier", 10), (100, 332, "Keep the input files.")]
+    assert lines(column(72, 150, textwrap.wrap(PROSE, 90)) + code + option)[1:] == [
+        "if (a) {",
+        "    go(1);",
+        "}",
+        "-k --keep: Keep the input files.",
+    ]
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_turned_text(angle):
+    def page(canvas):
+        canvas.translate(300, 400)
+        canvas.rotate(angle)
+        for at, text in enumerate(["The total is 37,499.96 in all.", "Pay it by May."]):
+            canvas.drawString(-100, -30 * at, text)
+
+    assert lines(page) == ["The total is 37,499.96 in all.", "Pay it by May."]
+
+
+def test_what_is_cropped_off_is_not_read():
+    def page(canvas):
+        canvas.setCropBox((0, 300, 600, 700))
+        canvas.drawString(72, 690, "Kept at the top.")
+        canvas.drawString(72, 500, "Kept in the middle.")
+        canvas.drawString(72, 100, "Cut off.")
+
+    assert lines(page) == ["Kept at the top.", "Kept in the middle."]
+
+
+def test_links_and_form_fields():
+    def page(canvas):
+        canvas.drawString(72, 600, "Use this form today.")
+        canvas.linkURL("https://a.example/f", (95, 597, 143, 611))
+        for y, label, checked in ((550, "Tea", True), (520, "Milk", False)):
+            canvas.acroForm.checkbox(x=72, y=y - 2, size=12, checked=checked)
+            canvas.drawString(92, y, label)
+
+    assert lines(page) == ["Use this form <https://a.example/f> today.", "☑ Tea", "☐ Milk"]
+
+
+def test_a_table_keeps_its_names_on_later_pages_and_fills_merged_cells():
+    rows = [("Zone", "Stop", "Fare"), ("North", "Mill", "$2"), ("", "Pier", "$3")]
+    rows += [("South", f"Halt {n}", "$4") for n in range(45)]
+    style = [
+        ("GRID", (0, 0), (-1, -1), 1, "black"),
+        ("FONT", (0, 0), (-1, 0), "Helvetica-Bold"),
+        ("SPAN", (0, 1), (0, 2)),
+    ]
+    SimpleDocTemplate(file := io.BytesIO()).build([Table(rows, 100, style=style)])
+    document = parse_document("a.pdf", file.getvalue())
+    assert document.units()[:2] == ["Zone: North, Stop: Mill, Fare: $2.\n", "Zone: North, Stop: Pier, Fare: $3.\n"]
+    assert (document.units()[-1], document.pages[-1]) == ("Zone: South, Stop: Halt 44, Fare: $4.\n", 2)
+
+
+def scan(canvas):
+    with pypdfium2.PdfDocument(pdf(column(72, 200, textwrap.wrap(PROSE, 90)))) as printed:
+        canvas.drawImage(ImageReader(printed[0].render(scale=2.5).to_pil()), 0, 0, 600, 800)
+
+
+def test_without_ocr_a_scan_is_named_with_the_command(monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
+    (note,) = parse_document("a.pdf", pdf([(72, 300, "Typed.")], scan, scan)).notes
+    assert note.startswith("Pages 2-3 are scanned") and 'pip install ".[ocr]"' in note
+    with pytest.raises(DialdocError, match=r"a.pdf: it has no text. Page 1 .*pip install"):
+        parse_document("a.pdf", pdf(scan))
+
+
+@pytest.mark.skipif(not ocr.is_installed(), reason="needs the ocr extra")
+def test_with_ocr_a_scan_is_read():
+    document = parse_document("a.pdf", pdf([(72, 300, "Typed.")], scan))
+    assert (document.units(), document.pages, document.notes) == (["Typed.\n", f"{PROSE}\n"], (1, 2), ())
