@@ -95,7 +95,7 @@ FORMS = {
     "dense.txt": TEXT.replace("\n\n", "\n").encode("utf-16"),
     "windows.txt": wrapped(TEXT, 72).encode("cp1252"),
     "underlined.txt": TEXT.replace("Expenses\n\n", "Expenses\n========\n").encode(),
-    "wrapped.MD": ("---\ntitle: x\n---\n" + wrapped(MARKDOWN, 50)).replace("\n", "\r\n").encode("utf-8-sig"),
+    "wrapped.MD": ("---\ndraft: x\n---\n" + wrapped(MARKDOWN, 50)).replace("\n", "\r\n").encode("utf-8-sig"),
     "page.html": f"<nav>Home</nav><script>x = 1</script><div>{wrapped(HTML, 40)}</div><footer>2020</footer>".encode(),
     "layout.HTM": f"<table><tr><td>{HTML.replace('27 days', '<b>27</b>&nbsp;days')}</td></tr></table>".encode(),
     "styled.docx": make_docx(),

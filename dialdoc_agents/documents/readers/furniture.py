@@ -6,13 +6,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _NEVER_READ = (
     "script, style, noscript, template, select, iframe, dialog, annotation, annotation-xml, rp, "
-    "[role=doc-noteref], a.footnote-ref, a.headerlink, a.hash-link, .mw-editsection, .linenos, .lineno, "
+    "[role=doc-noteref], a.footnote-ref, .footnote-definition-label, "
+    "a.headerlink, a.hash-link, .mw-editsection, .linenos, .lineno, "
     "sup > a[href^='#'], a[href^='#'] > sup, a[href^='#fnref'], a[href^='#_ftn'], [role=doc-backlink], .sdfootnotesym"
 )
 _AROUND = (
     "nav, [role=navigation], [role=contentinfo], [role=banner], [role=search], [role=dialog], [role=alertdialog], "
     ":is(footer, header, aside):not(:is(main, [role=main], article, section, blockquote, figure) *):not(aside[class]), "
-    "[class*=breadcrumb i], p:has(a[accesskey]), table.nav, .skip-link, .navbar, .navheader, .navfooter, .toc, #toc, aside.sidebar, #sidebar, #footer"
+    "[class*=breadcrumb i], p:has(a[accesskey]), table.nav, .skip-link, "
+    ".navbar, .navheader, .navfooter, .toc, #toc, aside.sidebar, #sidebar, #footer"
 )
 _CONSENT = ":is([id*=cookie i], [class*=cookie i], [id*=consent i], [class*=consent i], [id*=gdpr i], [class*=gdpr i])"
 _BUTTON = "button, [role=button], [type=button], [type=submit], a[href='#'], a[onclick], a[class*=btn]"

@@ -19,7 +19,6 @@ from dialdoc_agents.documents.readers.pdf.layout import printed_on
 from dialdoc_agents.documents.readers.pdf.lines import Printed
 from dialdoc_agents.documents.readers.pdf.margins import without_margins
 from dialdoc_agents.documents.readers.pdf.paragraphs import parts_of
-from dialdoc_agents.documents.readers.pdf.tables import with_open_tables
 
 _PDFIUM = threading.Lock()  # it is not thread-safe
 _BATCH = 50  # pages
@@ -41,7 +40,7 @@ def read_pdf(content: bytes) -> tuple[list[Part], list[str]]:
     notes = [f"{_pages(reading.scans)} scanned or drawn, and not read. {ocr.HOW_TO_INSTALL}"] if reading.scans else []
     if damaged := sorted({*range(1, count + 1)} - {*reading.pages, *reading.scans}):
         notes.append(f"{_pages(damaged)} damaged, and not read.")
-    return parts_of(list(with_open_tables(without_margins(list(reading.pages.values()))))), notes
+    return parts_of(without_margins(list(reading.pages.values()))), notes
 
 
 @dataclass
@@ -73,7 +72,7 @@ class _Reading:
             restore(page, glyphs, text)
             self.in_contents = erase_contents(page, glyphs, text, goes_on=self.in_contents)
             add_annotations(page, text)
-            self.pages[number] = printed_on(page, number)
+            self.pages[number] = printed_on(page, number, text)
 
 
 def _parsed(content: bytes) -> Iterator[Any]:

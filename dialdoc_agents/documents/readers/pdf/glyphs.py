@@ -15,7 +15,7 @@ from dialdoc_agents.documents.readers.parts import TICKED, UNTICKED
 
 _TYPED = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2013": "-", "\u2014": "-", "\u2212": "-"}
 _TYPOGRAPHIC = re.compile(f"[{''.join(_TYPED)}]")
-_DIGIT = re.compile(r"(?<=.)(?=\d)")
+_LETTER = re.compile(r"\S")
 _MAY_BE_RAISED = re.compile(r"[0-9][0-9]{0,2}\b(?<=[\S\n]\d)(?![.,]\d)")
 
 
@@ -69,15 +69,17 @@ def erase_contents(page: Any, glyphs: pypdfium2.PdfTextPage, text: str, *, goes_
 def restore(page: Any, glyphs: pypdfium2.PdfTextPage, text: str) -> None:
     """From PDFium's own characters, and their `text`."""
     typed = _TYPOGRAPHIC.sub(lambda sign: _TYPED[sign[0]], text)
-    at, unbroken = 0, typed.replace("\r\n", "")
+    at, unspaced, places = 0, "".join(typed.split()), list[int]()
     for item in page.text_items:
         if (start := typed.find(item.text, at)) >= 0 or (start := typed.find(item.text)) >= 0:
             at = start + len(item.text)
-        elif item.text in unbroken and (found := re.search(_DIGIT.sub("(?:\r\n)?", re.escape(item.text)), typed)):
-            start, at = found.span()  # PDFium may take a superscript for a new line
-        else:
-            continue
-        item.text = _with_superscripts(text[start:at], glyphs, start).replace("\r\n", "")
+            item.text = _with_superscripts(text[start:at], glyphs, start)
+        elif (letters := "".join(item.text.split())) and (count := unspaced.find(letters)) >= 0:
+            # PDFium spaces it otherwise, as when it takes a superscript for a new line.
+            places = places or [letter.start() for letter in _LETTER.finditer(text)]
+            start, at = places[count], places[count + len(letters) - 1] + 1
+            found = iter("".join(_with_superscripts(text[start:at], glyphs, start).split()))
+            item.text = "".join(each if each.isspace() else next(found) for each in item.text)
 
 
 def _with_superscripts(text: str, glyphs: pypdfium2.PdfTextPage, start: int) -> str:

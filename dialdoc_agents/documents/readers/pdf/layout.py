@@ -5,13 +5,15 @@ from collections import Counter
 from typing import Any
 
 from dialdoc_agents.documents.readers.pdf.lines import Line, Printed, inside, lines_of
+from dialdoc_agents.documents.readers.pdf.open_tables import with_open_tables
 from dialdoc_agents.documents.readers.pdf.tables import table_of
 
 _COLUMN_LINES = 6  # of prose that start at one place, to make a column
 _INDENT = 25  # points
 
 
-def printed_on(page: Any, number: int) -> list[Printed]:
+def printed_on(page: Any, number: int, drawn: str) -> list[Printed]:
+    """`drawn` is its text in the order of the file."""
     blocks = page.blocks or ()
     taken = {index for block in blocks if block.kind != "table" for index in block.text_item_indices}
     free = [item for index, item in enumerate(page.text_items) if index not in taken]
@@ -27,7 +29,7 @@ def printed_on(page: Any, number: int) -> list[Printed]:
     for line in lines_of((item for item in free if not item.rotation), number, page.height):  # in none of its blocks
         above = [(each.y, at + 1) for at, each in enumerate(printed) if _is_above(each, line)]
         printed.insert(max(above, default=(0, 0))[1], line)
-    return _by_columns(printed, page.width)
+    return _by_columns(printed, page.width) or with_open_tables(printed, drawn)
 
 
 def _is_above(each: Printed, line: Line) -> bool:
@@ -35,7 +37,10 @@ def _is_above(each: Printed, line: Line) -> bool:
 
 
 def _by_columns(printed: list[Printed], width: float) -> list[Printed]:
-    """liteparse may go across columns where they all have a gap. Each is read down to whatever spans them."""
+    """liteparse may go across columns where they all have a gap. Each is read down to whatever spans them.
+
+    Nothing, if the page has one column.
+    """
     prose = [each for each in printed if isinstance(each, Line) and len(each.text) > 25 and len(each.pieces) == 1]
     narrow = [line for line in prose if 0.2 * width < line.right - line.left < 0.5 * width]
     starts = Counter(round(line.left) for line in narrow)
@@ -46,7 +51,7 @@ def _by_columns(printed: list[Printed], width: float) -> list[Printed]:
             gutters.append(left - 2)
             edge = column[len(column) // 2]
     if len(gutters) < 2:
-        return printed
+        return []
 
     def spans(each: Printed) -> bool:
         return any(each.left < gutter - _INDENT and gutter + 5 < each.right for gutter in gutters[1:])

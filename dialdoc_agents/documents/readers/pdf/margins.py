@@ -8,6 +8,7 @@ from dialdoc_agents.documents.readers.pages import PAGE_NUMBER
 from dialdoc_agents.documents.readers.pdf.lines import Line, Printed
 
 _MARGIN = 0.13  # of the page's height
+_EDGE = 0.06
 _MOST_LINES = 3  # in one margin
 LARGER = 1.12  # than the body text, for a heading
 
@@ -47,14 +48,19 @@ def _outer(page: Sequence[Printed]) -> list[Line]:
 
 def _running(lines: list[Line], pages: int, body: float) -> list[Line]:
     """Which of the outer lines at one height are furniture."""
-    small = [line for line in lines if line.size <= LARGER * body and any(map(str.isalnum, line.text))]
+    small = [line for line in lines if not _is_large(line, body) and any(map(str.isalnum, line.text))]
     counts = Counter(map(_wording, small))
     found = [line for line in small if _has_folio(line, body) or counts[_wording(line)] >= max(2, min(3, pages / 2))]
     if len(found) >= max(3, 0.7 * len(small)):  # so the rest are the headers of chapters of a page or two
         found = small
-    large = [line for line in lines if line.size > LARGER * body]
+    large = [line for line in lines if _is_large(line, body)]
     letterhead = len(large) >= max(3, 0.8 * pages) and len({line.text for line in large}) == 1
     return found + large[1:] * letterhead
+
+
+def _is_large(line: Line, body: float) -> bool:
+    """Enough to be a heading, and where one may stand."""
+    return line.size > LARGER * body and _EDGE < line.place < 0.9
 
 
 def _wording(line: Line) -> str:

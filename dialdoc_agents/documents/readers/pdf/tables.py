@@ -1,8 +1,8 @@
-"""Checks and mends the tables that liteparse finds, and adds the small ones that it misses."""
+"""Checks and mends the tables that liteparse finds."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from dialdoc_agents.documents.readers.pages import ITEM, LEADER, joined
@@ -16,10 +16,17 @@ _NEAR = 2  # points
 def table_of(block: Any, page: Any, items: list[Any], lines: list[Line], above: list[Printed]) -> Table | None:
     """None if it is a boxed paragraph, code, a list or an index. Column names are taken off the end of `above`."""
     rows = [block.header] * bool(block.header) + block.rows
-    firsts = [f"{row[0].text} x" for row in rows if row and row[0].text]
+    firsts = [f"{row[0].text} X" for row in rows if row and row[0].text]
     is_list = all((item := ITEM.match(first)) and item.end() == len(first) - 1 for first in firsts) and len(rows[0]) < 3
     is_table = any(sum(bool(cell.text) for cell in row) > 1 for row in rows) and not is_list
     if not is_table or all(line.fixed_width for line in lines) or any(LEADER.search(line.text) for line in lines):
+        return None
+    rules, box = page.vector_graphics.lines if page.vector_graphics else (), block.bbox
+    inner = (rule for rule in rules if box.x + _NEAR < min(rule.x1, rule.x2) < box.x + box.width - _NEAR)
+    is_ruled = any(
+        abs(rule.x1 - rule.x2) < _NEAR and box.y < (rule.y1 + rule.y2) / 2 < box.y + box.height for rule in inner
+    )
+    if not is_ruled and sum(len(line.pieces) > 1 for line in lines) <= len(rows) / 2:  # only words stand in line
         return None
     texts, bold, heights = [], [], []
     for row in rows:
@@ -35,7 +42,7 @@ def table_of(block: Any, page: Any, items: list[Any], lines: list[Line], above: 
     header_rows = min(marked, 3) or int(bool(block.header) and len(texts[0]) > 2)
     if all(boxes) and all(len(row) == len(boxes) for row in texts):
         centres = [box.x + box.width / 2 for box in boxes if box]
-        texts = _with_merged_cells(texts, centres, heights, page.vector_graphics.lines if page.vector_graphics else ())
+        texts = _with_merged_cells(texts, centres, heights, rules)
         if not header_rows and (names := _names_above(above, lines[0], centres, page)):
             texts, header_rows = [names, *texts], 1
     left, right = min(line.left for line in lines), max(line.right for line in lines)
@@ -102,22 +109,3 @@ def _split(cells: list[list[Line]], *, is_first: bool) -> list[list[list[Line]]]
         return [line for line in cell if is_shared or level == min(levels, key=lambda y: abs(y - line.y))]
 
     return [[on(level, cell) for cell in cells] for level in levels]
-
-
-def with_open_tables(printed: list[Printed]) -> Iterator[Printed]:
-    """Small tables without rules, which liteparse takes for paragraphs: lines whose pieces stand under each other."""
-
-    def width(each: Printed) -> int:
-        if isinstance(each, Table) or each.fixed_width or ITEM.match(each.text) or LEADER.search(each.text[-40:]):
-            return 0
-        return len(each.pieces)
-
-    for columns, group in groupby(printed, key=width):
-        run: list[Any] = list(group)
-        stacks = list(zip(*(line.pieces for line in run), strict=True)) if columns > 1 else []
-        aligned = all(max(piece.left for piece in stack) < min(piece.right for piece in stack) for stack in stacks)
-        if stacks and aligned and len(run) + columns >= 5 and len(run) > 1:
-            rows = [[clean(piece.text) for piece in line.pieces] for line in run]
-            yield Table(rows, [line.page for line in run], int(run[0].bold and not run[1].bold))
-        else:
-            yield from run
