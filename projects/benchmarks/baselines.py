@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer, logging
 
 ENCODER = "deepset/roberta-base-squad2"
 
@@ -29,7 +29,9 @@ def official_windows(tokenizer: Any, question: str, document: str) -> list[list[
 class UsualReader:
     """Plain transformers over every window. Its decoding is the least that a reader could do."""
 
-    def __init__(self, dtype: torch.dtype, attention: str | None = None) -> None:
+    def __init__(self, precision: str, attention: str) -> None:
+        logging.disable_progress_bar()
+        dtype = {"fp32": torch.float32, "bf16": torch.bfloat16}[precision]
         self._tokenizer = AutoTokenizer.from_pretrained(ENCODER)
         self._model = AutoModelForQuestionAnswering.from_pretrained(ENCODER, dtype=dtype, attn_implementation=attention)
 

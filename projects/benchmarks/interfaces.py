@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 Command = list[object]
-DIALDOC: Command = [sys.executable, "-m", "dialdoc_agents"]
-PARLAI: Command = [sys.executable, "-m", "parlai"]
-PYTHON: Command = [sys.executable, "-c"]
+_INTERPRETER = [os.environ.get("BENCHMARK_PYTHON", sys.executable), "-P"]  # another release's, to compare with it
+DIALDOC: Command = [*_INTERPRETER, "-m", "dialdoc_agents"]
+PARLAI: Command = [*_INTERPRETER, "-m", "parlai"]
+PYTHON: Command = [*_INTERPRETER, "-c"]
 _PYTHON_CHAT = """import sys
 from dialdoc_agents import Assistant
 conversation = Assistant.load(sys.argv[1]).conversation(sys.argv[2])

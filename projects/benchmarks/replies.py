@@ -18,7 +18,7 @@ from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.models.response.decoding import decode
 
 
-def replies(assistant: Assistant, examples: list[Example]) -> None:
+def replies(assistant: Assistant, examples: list[Example], others: list[Example]) -> None:
     responder = assistant.responder
 
     def generate(batch: Sequence[Example]) -> None:
@@ -33,8 +33,9 @@ def replies(assistant: Assistant, examples: list[Example]) -> None:
     plain = seconds(generate, examples)
     drafted = seconds(decode_drafted, examples)
     print(f"  a reply: {drafted:.3f} s; plain generate: {plain:.3f} s ({plain / drafted:.1f} times as long)")
-    assistant.extractor.rank(queries := [example.query for example in examples])
-    print(f"  a Doc2Dial turn, span and reply: {seconds(assistant.reply, queries):.3f} s")
+    queries = [example.query for example in others]
+    assistant.reply(queries[:1])
+    print(f"  a Doc2Dial turn, span and reply: {seconds(assistant.reply, queries[1:]):.3f} s")
 
 
 def main() -> None:
@@ -42,10 +43,10 @@ def main() -> None:
     parser.add_argument("models", nargs="*", default=["zoo:dialdoc/fast/model", "zoo:dialdoc/base/model"])
     parser.add_argument("--data", required=True)
     args = parser.parse_args()
-    examples = random.Random(0).sample(examples_of(Doc2Dial(args.data).dialogues("validation")), 48)
+    examples = random.Random(0).sample(examples_of(Doc2Dial(args.data).dialogues("validation")), 201)
     for model in args.models:
         print(model)
-        replies(Assistant.load(model), examples)
+        replies(Assistant.load(model), examples[:100], examples[100:])
 
 
 if __name__ == "__main__":

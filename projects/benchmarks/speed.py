@@ -1,8 +1,9 @@
-"""Seconds a turn for span choice, side by side on the same validation turns, as a Markdown table.
+"""Seconds a turn for span choice, side by side on the same random validation turns, as a Markdown table.
 
-    python projects/benchmarks/speed.py --data DOC2DIAL NAME=MODEL ... [--haystack PYTHON] [--out FILE]
+    python projects/benchmarks/speed.py --data DOC2DIAL [NAME=MODEL ...] [--haystack PYTHON] [--out FILE]
 
-PYTHON is an interpreter with `transformers-haystack` installed. Run it on an otherwise idle machine.
+Each row is a new process, which warms up on other documents and then sees each turn once. PYTHON is an interpreter
+with `transformers-haystack` installed. Run it on an otherwise idle machine.
 """
 
 import argparse
@@ -12,32 +13,58 @@ import random
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import baselines
-import torch
+from tables import header, machine, row
 
 from dialdoc_agents.common.storage import write_json
 from dialdoc_agents.data.dialogue import Query, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.documents.document import Document
-from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.device import CPU_FEATURES, Hardware
 from dialdoc_agents.models.folders import load_extractor
 from dialdoc_agents.zoo.catalogue import locate
 
+_SPARE = 4  # turns that warm a reader up, and on which the tuned peer is chosen
+_WITHOUT_BF16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
 
-def seconds(run: Callable[[Sequence[Any]], object], inputs: Sequence[Any], batch: int = 1) -> float:
+
+def seconds(run: Callable[[Sequence[Any]], object], inputs: Sequence[Any]) -> float:
+    """For each input, given one at a time."""
     start = time.perf_counter()
-    for at in range(0, len(inputs), batch):
-        run(inputs[at : at + batch])
+    for item in inputs:
+        run([item])
     return (time.perf_counter() - start) / len(inputs)
 
 
-def as_pair(query: Query) -> tuple[str, str]:
-    history = " ".join(f"{turn.role}: {turn.text}" for turn in reversed(query.history))
-    return " ".join(history.split()[:100]), query.document.text
+@dataclass(frozen=True)
+class Draw:
+    data: str
+    turns: int
+    seed: int
+    long: bool = False
+
+    def queries(self) -> tuple[list[Query], list[Query]]:
+        """The turns to time, and spare ones about other documents."""
+        data = Doc2Dial(self.data)
+        queries = [example.query for example in examples_of(data.dialogues("validation"))]
+        random.Random(self.seed).shuffle(queries)
+        timed = queries[: self.turns]
+        used = {query.document.id for query in timed}
+        spare = [query for query in queries if query.document.id not in used][:_SPARE]
+        if not spare:
+            raise SystemExit("--turns leaves no document to warm up on.")
+        return [lengthened(query, data.documents) for query in timed] if self.long else timed, spare
+
+
+def as_pairs(queries: Sequence[Query]) -> list[tuple[str, str]]:
+    histories = (" ".join(f"{turn.role}: {turn.text}" for turn in reversed(query.history)) for query in queries)
+    return [(" ".join(text.split()[:100]), q.document.text) for text, q in zip(histories, queries, strict=True)]
 
 
 def lengthened(query: Query, documents: list[Document]) -> Query:
@@ -51,52 +78,71 @@ def lengthened(query: Query, documents: list[Document]) -> Query:
     )
 
 
+def peer(precision: str, attentions: list[str], draw: Draw) -> tuple[float, str]:
+    """Plain transformers, with whichever attention is fastest on the spare turns."""
+    from baselines import UsualReader
+
+    timed, spare = map(as_pairs, draw.queries())
+    readers = {attention: UsualReader(precision, attention) for attention in attentions}
+    for reader in readers.values():
+        reader(spare[:1])
+    best = attentions[0] if len(readers) == 1 else min(readers, key=lambda name: seconds(readers[name], spare))
+    return seconds(readers[best], timed), f"{precision}, {best} attention"
+
+
+def ours(model: str, draw: Draw) -> tuple[float, str]:
+    timed, spare = draw.queries()
+    extractor: Any = load_extractor(locate(model), Hardware.detect(cuda=False))
+    extractor.rank(spare)
+    precisions = {member.network.precision for member in getattr(extractor, "members", [extractor])}
+    return seconds(extractor.rank, timed), ", ".join(sorted(precisions))
+
+
+def haystack(python: str, draw: Draw) -> tuple[float, str]:
+    command, pairs = [python, str(Path(__file__).with_name("baselines.py"))], as_pairs(draw.queries()[0])
+    return float(subprocess.check_output(command, input=json.dumps(pairs), text=True)), "fp32"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("models", nargs="+")
+    parser.add_argument("models", nargs="*", default=[f"{name}=zoo:dialdoc/{name}/model" for name in ("base", "fast")])
     parser.add_argument("--data", required=True)
-    parser.add_argument("--turns", type=int, default=24)
+    parser.add_argument("--turns", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--long", action="store_true", help="add rows for new documents, ten times as long")
     parser.add_argument("--haystack")
     parser.add_argument("--out", type=Path, help="for plot.py")
     args = parser.parse_args()
-    data, hardware = Doc2Dial(args.data), Hardware.detect(cuda=False)
-    # Evenly spaced by document length, so that a few turns cost what the whole split does.
-    ordered = sorted((e.query for e in examples_of(data.dialogues("validation"))), key=lambda q: len(q.document.text))
-    queries = [ordered[(2 * number + 1) * len(ordered) // (2 * args.turns)] for number in range(args.turns)]
-    pairs = [as_pair(query) for query in queries]
+    draw, has_bf16 = Draw(args.data, args.turns, args.seed), "AVX512BF16" in CPU_FEATURES
     times: dict[str, float] = {}
 
-    def row(name: str, single: float, *others: float) -> None:
-        times[name] = single
-        cells = [f"{value:.3f}" for value in (single, *others)] + [""] * (3 - len(others))
-        speedups = [f"{times[base] / single:.1f}" if base in times else "" for base in ("usual", "tuned")]
-        print(f"| {name} | {' | '.join(cells + speedups)} |", flush=True)
+    def measure(name: str, reader: Callable[[Draw], tuple[float, str]], on: Draw = draw, **environment: str) -> None:
+        start = partial(_set_environment, environment)
+        with ProcessPoolExecutor(1, get_context("spawn"), start) as process:
+            times[name], how = process.submit(reader, on).result()
+        # The tuned peer needs bf16, and neither peer is timed on long documents.
+        peers = () if on.long else ("usual",) if environment == _WITHOUT_BF16 else ("usual", "tuned")
+        ratios = (f"{times[b] / times[name]:.1f}" if b in peers and b in times else "" for b in ("usual", "tuned"))
+        row(name, how, f"{times[name]:.3f}", *ratios)
 
-    print(
-        "| reader | a turn | batched | new document | document 10x as long | x usual | x tuned |\n" + "|---" * 7 + "|"
-    )
-    for name, dtype in (("usual", torch.float32), ("tuned", hardware.dtype)):
-        reader = baselines.UsualReader(dtype)
-        reader(pairs[:2])
-        row(name, seconds(reader, pairs), seconds(reader, pairs, 16))
-    if hardware.attention:
-        row("tuned, with our attention", seconds(baselines.UsualReader(hardware.dtype, hardware.attention), pairs))
+    print(f"{args.turns} turns drawn with seed {args.seed}, on {machine()}.")
+    header("reader", "computes in", "seconds a turn", "times the usual", "times the tuned")
+    measure("usual", partial(peer, "fp32", ["sdpa"]))
+    measure("tuned", partial(peer, "bf16" if has_bf16 else "fp32", ["sdpa", "eager"]))
     if args.haystack:
-        environment = os.environ | {"HAYSTACK_TELEMETRY_ENABLED": "False"}
-        command = [args.haystack, baselines.__file__]
-        row("Haystack", float(subprocess.check_output(command, input=json.dumps(pairs), text=True, env=environment)))
+        measure("Haystack", partial(haystack, args.haystack), draw, HAYSTACK_TELEMETRY_ENABLED="False")
     for name, model in (pair.split("=", 1) for pair in args.models):
-        rank = load_extractor(locate(model), hardware).rank
-        rank(ordered[:3])
-        cold = seconds(rank, [replace(q, document=replace(q.document, id=f"{name}{n}")) for n, q in enumerate(queries)])
-        rank(queries)
-        figures = [seconds(rank, queries), seconds(rank, queries, 16), cold]
-        if "paper" not in name:  # whose cost simply grows with the document
-            rank(long := [lengthened(query, data.documents) for query in queries])
-            figures.append(seconds(rank, long))
-        row(name, *figures)
+        measure(name, reader := partial(ours, model))
+        if has_bf16 and Hardware.detect(cuda=False).int8:
+            measure(f"{name}, with the CPU's bf16 turned off", reader, draw, **_WITHOUT_BF16)
+        if args.long:
+            measure(f"{name}, on documents ten times as long", reader, replace(draw, long=True))
     if args.out:
         write_json(args.out, times)
+
+
+def _set_environment(variables: dict[str, str]) -> None:
+    os.environ.update(variables)
 
 
 if __name__ == "__main__":

@@ -1,46 +1,36 @@
-"""Writes the inputs of everything.py: python projects/benchmarks/workloads.py DOC2DIAL OUT"""
+"""Writes one input of everything.py: python projects/benchmarks/workloads.py DOC2DIAL OUT/KIND-SIZE"""
 
-import csv
 import random
-import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
-from html import escape
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-import docx
-from reportlab.lib.styles import getSampleStyleSheet
-from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
+from reading import write_book
 
 from dialdoc_agents.common.storage import read_json, write_json
 from dialdoc_agents.data.doc2dial import DOCUMENTS_FILE, Doc2Dial
 from dialdoc_agents.data.tidy import tidy
 from dialdoc_agents.documents.document import Document
 
-HANDBOOKS = Path(__file__).parents[1] / "handbooks"
+
+def distinct_texts(documents: Sequence[Document], count: int, characters: int) -> list[str]:
+    """Runs of sentences, each from a random place and under a title of its own, so that no cache can serve two."""
+    draw, texts = random.Random(count), [tidy(document.text) for document in documents]
+    found = []
+    for number in range(count):
+        text = draw.choice(texts)
+        sentences = text[draw.randrange(max(len(text) - characters, 1)) :][:characters].split(". ")
+        found.append(f"# Note {number}\n\n{'. '.join(sentences[1:-1] or sentences)}.\n")
+    return found
 
 
-def write_book(documents: Sequence[Document], pages: int, stem: Path) -> None:
-    """In every format. Each page holds the start of one document, as a heading and a few paragraphs."""
-    book = [(d.id[:60], textwrap.wrap(tidy(d.text)[:3500], 500)) for d in islice(cycle(documents), pages)]
-    parts = [(text, not at) for title, paragraphs in book for at, text in enumerate([title, *paragraphs])]
-    sources = {
-        ".txt": "\n\n".join(textwrap.fill(text, 80) for text, _ in parts),
-        ".md": "\n\n".join("## " * heading + text for text, heading in parts),
-        ".html": "".join(f"<h2>{escape(t)}</h2>" if heading else f"<p>{escape(t)}</p>" for t, heading in parts),
-    }
-    for suffix, source in sources.items():
-        stem.with_suffix(suffix).write_text(source, encoding="utf-8")
-    word, styles, story = docx.Document(), getSampleStyleSheet(), list[Any]()
-    for text, heading in parts:
-        word.add_paragraph(text, "Heading 2" if heading else None)
-        story += [PageBreak()] * (heading and bool(story))
-        story.append(Paragraph(escape(text), styles["Heading2" if heading else "BodyText"]))
-    word.save(str(stem.with_suffix(".docx")))
-    SimpleDocTemplate(str(stem.with_suffix(".pdf"))).build(story)
+def write_files(texts: Sequence[str], folder: Path, suffix: str) -> None:
+    for number, text in enumerate(texts):
+        (path := folder / f"{number // 1000}/{number}{suffix}").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
 
 
 def write_subset(data: Doc2Dial, turns: int, folder: Path) -> None:
@@ -60,21 +50,24 @@ def write_subset(data: Doc2Dial, turns: int, folder: Path) -> None:
 
 
 def main(data: Doc2Dial, out: Path) -> None:
-    for turns in (4, 40, 400):
-        write_subset(data, turns, out / f"data-{turns}")
-    for pages in (1, 50, 500):
-        write_book(data.documents, pages, out / f"book-{pages}")
-    (out / "folder").mkdir()
-    for number, document in enumerate(data.documents):
-        (out / f"folder/{number}.txt").write_text(document.text, encoding="utf-8")
-    shutil.copy(HANDBOOKS / "gym.md", out / "page.md")
-    rows = csv.DictReader((HANDBOOKS / "held_out.csv").read_text().splitlines())
-    dialogues = data.dialogues("validation")
-    questions = {
-        "page": [row["user"] for row in rows if (row["kind"], row["document"]) == ("direct", "gym.md")],
-        "others": [" ".join(d.turns[0].text.split()) for d in random.Random(0).sample(dialogues, len(dialogues))],
-    }
-    write_json(out / "questions.json", questions)
+    kind, size = out.name.split("-")[0], int(out.name.split("-")[1])
+    if kind == "turns":
+        write_subset(data, size, out)
+        return
+    out.mkdir()
+    if kind == "book":  # each page holds the start of one document, as a heading and a few paragraphs
+        pages = [[d.id[:60], *textwrap.wrap(tidy(d.text)[:3500], 500)] for d in islice(cycle(data.documents), size)]
+        write_book([(text, not at) for page in pages for at, text in enumerate(page)], out / "book")
+    elif kind == "documents":
+        write_files([document.text for document in data.documents[:size]], out, ".txt")
+    elif kind == "notes":
+        write_files(distinct_texts(data.documents, size, 600), out, ".md")
+    elif kind == "kilobytes":
+        text = "\n".join(distinct_texts(data.documents, size * 2, 1500))
+        (out / "long.md").write_bytes(text.encode()[: size * 1000].rpartition(b"\n")[0])
+    else:  # the dialogues' opening questions, in a random order and each once
+        questions = sorted({" ".join(dialogue.turns[0].text.split()) for dialogue in data.dialogues("validation")})
+        write_json(out / "questions.json", random.Random(size).sample(questions, len(questions)))
 
 
 if __name__ == "__main__":
