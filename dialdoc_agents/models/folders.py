@@ -18,14 +18,6 @@ from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest, member_of, p
 from dialdoc_agents.models.paper.extractor import PaperExtractor
 
 
-def __getattr__(name: str) -> dict:  # until agents/extractor.py imports it from there
-    if name != "READERS":
-        raise AttributeError(name)
-    from dialdoc_agents.models.readers import READERS
-
-    return READERS
-
-
 def load_extractor(folder: Path, hardware: Hardware) -> Extractor:
     """For inference alone. Torch is imported only if the engine can't run the model."""
     folder = part_of(folder, "extractor")

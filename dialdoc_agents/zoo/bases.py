@@ -4,9 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from dialdoc_agents.common.errors import require
-from dialdoc_agents.models.hub import BASE_FILES, EMBEDDER, RERANKER, encoder_folder, from_hub
-
-__all__ = ["BASE_FILES", "CHAT_MODELS", "base_folder", "chat_model", "from_hub", "load_base"]
+from dialdoc_agents.models.hub import EMBEDDER, RERANKER, encoder_folder, from_hub
 
 CHAT_MODELS = {"relevance": RERANKER, "meaning": EMBEDDER}
 

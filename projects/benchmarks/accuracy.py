@@ -29,6 +29,10 @@ def shortlist_choice(reader: FocusedExtractor, query: Query) -> str:
     return query.document.run(scored.runs.first[best], scored.runs.last[best]).text
 
 
+def choices(extractor: Extractor, queries: Sequence[Query]) -> list[str]:
+    return [ranking[0].span.text for batch in batches(queries) for ranking in extractor.rank(batch)]
+
+
 def predictions(name: str, extractor: Extractor, queries: Sequence[Query]) -> dict[str, list[str]]:
     if isinstance(extractor, PaperExtractor):
         readings, found = extractor.read(queries), {}
@@ -38,7 +42,7 @@ def predictions(name: str, extractor: Extractor, queries: Sequence[Query]) -> di
                 extractor.decode(q.document, r)[0].span.text for q, r in zip(queries, readings, strict=True)
             ]
         return found
-    found = {name: [ranking[0].span.text for batch in batches(queries) for ranking in extractor.rank(batch)]}
+    found = {name: choices(extractor, queries)}
     if isinstance(extractor, FocusedExtractor):
         return {f"{name}, shortlist": [shortlist_choice(extractor, query) for query in queries]} | found
     return found
@@ -49,6 +53,7 @@ def main() -> None:
     parser.add_argument("models", nargs="+")
     parser.add_argument("--data", required=True)
     parser.add_argument("--pairs", nargs="+", default=[], help="rows to compare, by a paired bootstrap")
+    parser.add_argument("--unquantised", action="store_true", help="also run each model on torch, and compare")
     parser.add_argument("--out", type=Path, help="for plot.py")
     args = parser.parse_args()
     data = Doc2Dial(args.data)
@@ -56,9 +61,14 @@ def main() -> None:
     seen = [example.query.document in trained_on for example in examples]
 
     print(f"| system | EM | F1 | EM, {sum(seen)} turns on seen documents | EM, unseen |\n|---|---|---|---|---|")
+    hardware, queries = Hardware.detect(), [example.query for example in examples]
     rows: dict[str, list[str]] = {}
     for name, model in (pair.split("=", 1) for pair in args.models):
-        found = predictions(name, load_extractor(locate(model), Hardware.detect()), [e.query for e in examples])
+        found = predictions(name, load_extractor(locate(model), hardware), queries)
+        if args.unquantised:
+            plain = load_extractor(locate(model), replace(hardware, int8=False))
+            found[f"{name}, unquantised"] = choices(plain, queries)
+            args.pairs.append(f"{name} - {name}, unquantised")
         for label, spans in found.items():
             cells = list(span_estimates(examples, spans).values())
             for side in sorted(set(seen), reverse=True):

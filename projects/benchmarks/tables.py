@@ -25,4 +25,5 @@ def machine() -> str:
     if "cpu family" in facts:  # a virtual machine may give only the brand as the name
         name += f" (family {facts['cpu family']}, model {facts['model']})"
     features = [feature for feature in ("AVX2", "AVX512VNNI", "AVX512BF16") if feature in CPU_FEATURES]
-    return f"{name}, {psutil.cpu_count()} cores, with {', '.join(features) or 'no AVX2'}; {psutil.cpu_percent(1):.0f}% busy"
+    busy = f"{psutil.cpu_percent(1):.0f}% busy at the start"
+    return f"{name}, {psutil.cpu_count()} cores, with {', '.join(features) or 'no AVX2'}; {busy}"

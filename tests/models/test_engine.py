@@ -40,6 +40,7 @@ def made(monkeypatch, tmp_path):
 
     monkeypatch.setattr(exports, "SMALLEST", 0)
     monkeypatch.setattr(exports, "run", run)
+    monkeypatch.setattr("dialdoc_agents.models.focused.window._SURE", 1)  # so that both read the same window
     monkeypatch.setenv("DIALDOC_CACHE", str(tmp_path / "cache"))
     return kinds
 

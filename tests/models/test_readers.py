@@ -91,6 +91,18 @@ def test_long_spans_stay_reachable(models, cpu):
     assert (0, 5) in [candidate.span.units for candidate in ranking]
 
 
+@pytest.mark.parametrize(("units", "best", "shrinks"), [(60, 0.8, True), (60, 0.3, False), (12, 0.8, False)])
+def test_a_hurried_turn_reads_less_only_of_a_long_document_and_when_sure(models, cpu, units, best, shrinks):
+    extractor, query = load_extractor(models["focused"], cpu), ask([f"Rule {n} holds. " for n in range(units)], "?")
+    scored = extractor.shortlist.score(query)
+    chances = np.full(len(scored.scores), (1 - best) / len(scored.scores) / 8)
+    chances[5] = best
+    scored = replace(scored, scores=np.log(chances).astype(np.float32))
+    full, hurried = (set(extractor.focus.window(query, scored, hurry=hurry).units) for hurry in (False, True))
+    assert 5 in hurried
+    assert hurried < full if shrinks else hurried == full
+
+
 def test_the_papers_loss(encoders, cpu, validation):
     reader = PaperReader(encoders["roberta"], ExtractorSettings(reader="paper"), cpu)
     (item,) = reader.items(validation[:1], np.random.default_rng(0))

@@ -108,7 +108,7 @@ def _export(kind: str, folder: Path, export: Path) -> None:
                 raise _BadModelError
             if result.returncode:
                 cause = result.stderr.strip().rpartition("\n")[2] or f"it ended with status {result.returncode}"
-                raise DialdocError(f"Its export failed: {cause}")
+                raise DialdocError(f"Its export failed (DIALDOC_PRECISION=bf16 skips it): {cause}")
         if refusal := read_json(export / RECORD_FILE).get("refusal"):
             print(f"{folder} stays on torch, which is slower: {refusal}", file=sys.stderr)
         _remove_outdated(export)

@@ -38,7 +38,8 @@ class FocusedExtractor(WindowExtractor[FocusedWindow]):
         self._shortlist = shortlist
 
     def windows(self, query: Query) -> list[FocusedWindow]:
-        return [self.focus.window(query, self.shortlist.score(query))]
+        hurry = self.network.precision == "int8"  # whoever turns int8 off wants the model exactly as it was trained
+        return [self.focus.window(query, self.shortlist.score(query), hurry=hurry)]
 
     def _own_inputs(self, windows: Sequence[FocusedWindow]) -> Inputs:
         inside = np.zeros((len(windows), max(len(w.units) for w in windows), max(map(len, windows))), np.bool_)

@@ -23,6 +23,8 @@ TOKEN_MARKS = UNIT_MARKS + 2 + 2 * _TURN_SLOTS + 1
 _UNIT_TOKENS = 64  # a longer unit shows its beginning and its end
 _FLOOR = -14.0  # the shortlist's log-probability for a run that it did not score
 _NEGLIGIBLE = 1e-3  # a unit worth less than this stays out even when there is room
+# A shortlist that gives one run this probability is sure, and a hurried turn then sets a higher bar.
+_SURE, _NEGLIGIBLE_IF_SURE = 0.4, 4e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +55,15 @@ class Focus:
         self._tokenizer = tokenizer
         self._word_keys: dict[int, int] = {}
 
-    def window(self, query: Query, scored: Scored) -> FocusedWindow:
+    def window(self, query: Query, scored: Scored, *, hurry: bool = False) -> FocusedWindow:
+        """`hurry` reads less of a document that doesn't fit in the window anyway, if the shortlist is sure."""
         layout, tokens, count = layout_of(query.document), self._tokens(query.document), len(query.document)
         runs, chance = scored.runs, np.exp(scored.scores)
         starts, ends = (np.bincount(edge, chance, count) for edge in (runs.first, runs.last))
         covers = (np.cumsum(starts) - np.cumsum(ends) + ends).clip(min=0)
-        units = self._choose(self._worth(query.document, starts, ends, covers, runs.evidence), tokens.sizes)
+        less = hurry and chance.max() > _SURE and tokens.sizes.sum() > self._budget
+        worth = self._worth(query.document, starts, ends, covers, runs.evidence)
+        units = self._choose(worth, tokens.sizes, _NEGLIGIBLE_IF_SURE if less else _NEGLIGIBLE)
 
         after_gap = np.diff(units, prepend=-1) > 1
         unit_marks = np.column_stack([runs.evidence[units], layout.shape[units, 1], after_gap]).astype(np.float32)
@@ -106,12 +111,12 @@ class Focus:
         heading = layout.shape[:, 1] * np.bincount(layout.section, starts)[layout.section]
         return np.asarray(covers + 0.1 * lead_in + run_on + 0.05 * heading + 0.02 * evidence[:, :2].sum(axis=1))
 
-    def _choose(self, worth: Floats, sizes: Ints) -> Ints:
+    def _choose(self, worth: Floats, sizes: Ints, negligible: float) -> Ints:
         value = worth / np.sqrt(sizes + 4)
         chosen: list[int] = []
         left = self._budget
         for unit in np.argsort(-value, kind="stable")[: self._budget]:
-            if sizes[unit] <= left and (not chosen or value[unit] > _NEGLIGIBLE):
+            if sizes[unit] <= left and (not chosen or value[unit] > negligible):
                 chosen.append(unit)
                 left -= sizes[unit]
         return np.sort(chosen)
