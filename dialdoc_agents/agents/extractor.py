@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+from parlai.core.opt import Opt
+
 from dialdoc_agents.agents.base import span_fields
 from dialdoc_agents.agents.trainable import TrainableAgent
 from dialdoc_agents.data.dialogue import Example
@@ -31,7 +33,7 @@ class ExtractorAgent(TrainableAgent):
         """The model as `dialdoc predict` runs it, unless this command changes its settings."""
         if not (self.folder and Manifest.exists(self.folder)):
             return None
-        stored, asked = (starting_point(self.folder, self.defaults, options) for options in ({}, self.opt))
+        stored, asked = (starting_point(self.folder, self.defaults, options) for options in (Opt(), self.opt))
         return load_extractor(self.folder, self.hardware) if asked == stored else None
 
     def answer(self, examples: list[Example]) -> list[dict[str, Any]]:
