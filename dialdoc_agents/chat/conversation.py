@@ -1,118 +1,99 @@
 """One person's conversation about some documents."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from dialdoc_agents.chat.finder import Finder, Finding
-from dialdoc_agents.chat.intent import Intent, small_talk
-from dialdoc_agents.chat.judgement import Judgement
+from dialdoc_agents.chat.answer import Answer, without_controls
+from dialdoc_agents.chat.language import passage_notice, question_notice
 from dialdoc_agents.chat.library import Library
+from dialdoc_agents.chat.memory import Memory
+from dialdoc_agents.chat.pipeline import Finding, Models, find
+from dialdoc_agents.chat.settings import ChatSettings
+from dialdoc_agents.chat.small_talk import small_talk
+from dialdoc_agents.chat.weights import Weights
+from dialdoc_agents.chat.word import Wording, word
 from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import require
-from dialdoc_agents.data.dialogue import Query, Utterance
-from dialdoc_agents.documents.document import Document, Span
-from dialdoc_agents.documents.facts import facts
-from dialdoc_agents.documents.readers.blocks import BULLET, clean
-from dialdoc_agents.documents.segment import split_sentences
-from dialdoc_agents.models.response.wording import condition_in, polish
+from dialdoc_agents.data.dialogue import Utterance
 
-DECLINED = "I can't find that in the documents."
 _REMEMBERED_TURNS = 12
-_RUNNERS_UP = 3
 
 
 @dataclass(frozen=True)
-class Answer:
-    """`span` is `text[start:end]` of the document whose id is `document`. All four are None when it has no source."""
+class Chat:
+    """What all of an assistant's conversations share."""
 
-    reply: str
-    span: str | None = None
-    document: str | None = None
-    start: int | None = None
-    end: int | None = None
-    confidence: float = 0.0  # that the span is the right place
-    heading: str | None = None
-    page: int | None = None
-    runners_up: tuple["Answer", ...] = ()
-    note: str | None = None  # anything else that the user should know about this reply
+    models: Models
+    weights: Weights
+    settings: ChatSettings
+    memory: Memory
+    wording: Wording
 
-    @classmethod
-    def at(cls, span: Span, reply: str, confidence: float) -> "Answer":
-        span = span.stripped()
-        return cls(
-            reply, span.text, span.document.id, span.start, span.end, confidence, span.heading or None, span.page
-        )
 
-    @property
-    def citation(self) -> str:
-        return ", ".join(filter(None, [self.document, f"page {self.page}" if self.page else None, self.heading]))
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def __str__(self) -> str:
-        """For a terminal: the reply, and under it the source."""
-        if self.span is None:
-            return self.reply
-        return (
-            f'{clean(self.reply)}\n    "{clean(self.span)}"\n    ({clean(self.citation)}; {self.confidence:.0%} sure)'
-        )
+def _typed(text: str) -> str:
+    """No part of a turn is invisible: the format characters go, with the controls."""
+    text = without_controls(" ".join(unicodedata.normalize("NFC", text).split()))
+    return "".join(each for each in text if unicodedata.category(each) != "Cf").strip()
 
 
 class Conversation:
-    def __init__(
-        self,
-        library: Library,
-        finder: Finder,
-        judgement: Judgement,
-        word: Callable[[Query, Span], str],
-        history: tuple[Utterance, ...],
-    ) -> None:
-        self.library, self._finder, self._judgement, self._word = library, finder, judgement, word
+    """Its only state is what has been said. Small talk and refusals are left out, so they lead no answer astray."""
+
+    def __init__(self, library: Library, chat: Chat, history: Iterable[tuple[str, str]] = ()) -> None:
+        self.library, self._chat = library, chat
         self.reset()
-        self._history = history
+        for turn in history:
+            is_pair = isinstance(turn, tuple | list) and len(turn) == 2 and isinstance(turn[1], str)
+            require(is_pair and turn[0] in ("user", "agent"), f'A turn is ("user" or "agent", text), not {turn!r}.')
+            self._remember(Utterance("user" if turn[0] == "user" else "agent", turn[1][: limits.TURN_CHARACTERS]))
 
     def reset(self) -> None:
         self._history: tuple[Utterance, ...] = ()
-        self._document: Document | None = None
+
+    def _remember(self, turn: Utterance) -> None:
+        asked = self._history[-1].text if self._history and self._history[-1].role == "user" else None
+        if turn.role == "agent" and asked and (turn.text == self._chat.settings.refusal_message or small_talk(asked)):
+            self._history = self._history[:-1]
+        else:
+            self._history = (*self._history, turn)[-_REMEMBERED_TURNS:]
 
     def ask(self, text: str, *, always: bool = False) -> Answer:
-        """Small talk and declined questions are not remembered, so they don't lead the next answer astray."""
+        """With `always`, the best span is given whatever the turn, as a benchmark wants."""
         require(len(text) <= limits.TURN_CHARACTERS, f"A turn can have at most {limits.TURN_CHARACTERS:,} characters.")
-        text = clean(text.encode(errors="replace").decode())
-        require(text, "The question is empty.")
-        if pleasantry := small_talk(text):
+        require(text := _typed(text), "The question is empty.")
+        if not always and (pleasantry := small_talk(text)):
             return Answer(pleasantry)
         history = (*self._history, Utterance("user", text))
-        finding = self._finder.find(self.library, history, self._document)
-        if not always and self._judgement.margin(finding) < 0:
-            return Answer(DECLINED)
-        best, *others = finding.options
-        confidence = self._judgement.sureness(finding)
-        answer = Answer.at(best.span, self._reply(finding), confidence)
-        runners_up = [
-            Answer.at(
-                option.span,
-                _quoted(option.span),
-                option.share * min(confidence / best.share, (1 - confidence) / max(1 - best.share, 1e-6)),
-            )
-            for option in others[:_RUNNERS_UP]
-        ]
-        self._history = (*history, Utterance("agent", answer.reply))[-_REMEMBERED_TURNS:]
-        self._document = finding.query.document
-        return replace(answer, runners_up=tuple(runners_up))
+        answer = self._answer(history, always)
+        if answer.span is not None:
+            self._remember(history[-1])
+            self._remember(Utterance("agent", answer.reply[: limits.TURN_CHARACTERS]))
+        return answer
 
-    def _reply(self, finding: Finding) -> str:
-        """A rewording that could drop a caveat, or that loses a figure or asks back, is no answer."""
-        span = finding.options[0].span
-        if BULLET in span.text or condition_in(span.text) or len(split_sentences(span.text)) > 1:
-            return _quoted(span)
-        reply = self._word(finding.query, span)
-        asks_back = reply.endswith("?") and finding.intent in (Intent.QUESTION, Intent.FOLLOW_UP)
-        return _quoted(span) if asks_back or set(facts(polish(span.text))) - set(facts(reply)) else reply
+    def _answer(self, history: tuple[Utterance, ...], always: bool) -> Answer:
+        chat, refusal = self._chat, Answer(self._chat.settings.refusal_message)
+        recalled = chat.memory.recall(self.library, history)
+        if recalled and recalled.span:
+            return Answer.at(recalled.span, word(recalled.span), recalled.confidence)
+        if not always:
+            if recalled:
+                return refusal
+            if notice := question_notice(history[-1].text, self.library):
+                return Answer(notice)
+        finding = find(history, self.library, chat.models, chat.weights)
+        if not always:
+            declined = finding.verdict.answerability < chat.settings.refusal_threshold
+            if notice := passage_notice(finding.options[0].span, self.library, declined=declined):
+                return Answer(notice)
+            if declined:
+                return refusal
+        return self._worded(history, finding)
 
-
-def _quoted(span: Span) -> str:
-    lines = [line.removeprefix(BULLET).strip() for line in span.text.splitlines() if line.strip()]
-    return polish(" ".join(line if line.endswith(tuple(".?!:;,")) else f"{line};" for line in lines))
+    def _worded(self, history: tuple[Utterance, ...], finding: Finding) -> Answer:
+        (best, *others), confidence = finding.options, finding.verdict.confidence
+        worded = self._chat.wording(history, best.span, [option.span for option in others])
+        # The runners-up share what doubt there is, and none is surer than the answer.
+        scale = (1 - confidence) / max(1 - best.holds, sum(option.holds for option in others), 1e-6)
+        runners_up = (Answer.at(o.span, word(o.span), min(o.holds * scale, confidence)) for o in others)
+        return replace(Answer.at(best.span, worded.reply, confidence), runners_up=tuple(runners_up), note=worded.note)

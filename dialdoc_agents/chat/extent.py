@@ -1,43 +1,112 @@
-"""How far an answer reaches beyond the sentence that was found."""
+"""The runs of sentences around a passage that would make a whole answer."""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
 
-from dialdoc_agents.chat.library import Library, Sentence
-from dialdoc_agents.documents.document import Span
-from dialdoc_agents.documents.readers.blocks import BULLET
+import numpy as np
 
-_LIST_WORDS = 120
-_MOST_SENTENCES = 3
+from dialdoc_agents.chat.passages import Passage, sentences_of, span_of
+from dialdoc_agents.chat.scorer import Ints
+from dialdoc_agents.documents.document import Document
+from dialdoc_agents.documents.structure import Block, Kind
+
+_BEFORE = (40, 4)  # how far before the passage an answer may start, in words and sentences
+_AFTER = (300, 60)
+_LONG_WORDS = 160  # only a run that has to be finished is longer than this
+_LONGEST_WORDS = 300
 _QUALIFIES = re.compile(
     r"\s*(?:However|But|Otherwise|Except|Unless|Instead|Alternatively|Or|Then|After that|If (?:so|not)|The exception"
     r"|In (?:that|this) case|Th(?:is|at) (?:does(?: not|n.t)|only|excludes|includes|applies))\b"
 )
 
 
-def whole_answer(library: Library, sentence: Sentence) -> Span:
-    """A sentence, and what completes it: the reply to a question, or the next sentences if they qualify it."""
-    document, last = sentence.document, sentence
-    for _ in range(_MOST_SENTENCES - 1):
-        if last.last + 1 == len(document) or document.is_heading(last.last + 1):
-            break
-        following = library.covering(document.run(last.last + 1, last.last + 1))[0]
-        so_far = document.run(sentence.first, last.last).text.rstrip()
-        unfinished = so_far.endswith(("?", ":")) or (len(so_far.split()) < 4 and not so_far.startswith(BULLET))
-        if not (unfinished or _QUALIFIES.match(following.span.text)):
-            break
-        last = following
-    return document.run(sentence.first, last.last)
+@dataclass(frozen=True)
+class Region:
+    """Sentences `start` to `stop` of a document: a passage, and what is near it in its section and subsections."""
 
+    passage: Passage
+    start: int
+    stop: int
 
-def with_its_list(span: Span) -> Span:
-    """A span that announces a list, or stops part-way down the one that it announced, goes on to the list's end."""
-    document, (first, last) = span.document, span.units
-    if ":\n" not in span.text:
-        return span
-    while last + 1 < len(document) and len(document.run(first, last).text.split()) < _LIST_WORDS:
-        following = document.unit(last + 1)
-        in_list = following.startswith(BULLET) or following.split(" ")[0].rstrip(".)").isdigit()
-        if document.unit(last).endswith("\n") and not in_list:
-            break
-        last += 1
-    return document.run(first, last)
+    @classmethod
+    def around(cls, passage: Passage) -> "Region":
+        sentences = sentences_of(passage.document)
+        start, stop = passage.first, passage.last + 1
+        while (
+            start > max(passage.first - _BEFORE[1], 0)
+            and not sentences.opens_section(start)
+            and sentences.words[start - 1 : passage.first].sum() <= _BEFORE[0]
+        ):
+            start -= 1
+        depth = len(passage.document.heading_path(int(sentences.units[passage.last, 0])))
+        while (
+            stop < min(passage.last + _AFTER[1], len(sentences))
+            and sentences.words[passage.last + 1 : stop].sum() < _AFTER[0]
+        ):
+            if sentences.opens_section(stop):
+                is_subsection = len(passage.document.heading_path(int(sentences.units[stop, 0]))) > depth
+                if not (is_subsection and depth > 1):  # everything is under a document's title
+                    break
+            stop += 1
+        return cls(passage, start, stop)
+
+    @property
+    def document(self) -> Document:
+        return self.passage.document
+
+    @property
+    def inside(self) -> slice:
+        """The passage's own sentences."""
+        return slice(self.passage.first - self.start, self.passage.last + 1 - self.start)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [span_of(self.document, at, at).text.strip() for at in range(self.start, self.stop)]
+
+    @property
+    def blocks(self) -> list[Block]:
+        return sentences_of(self.document).blocks[self.start : self.stop]
+
+    @property
+    def words(self) -> Ints:
+        return sentences_of(self.document).words[self.start : self.stop]
+
+    @cached_property
+    def runs(self) -> tuple[Ints, Ints]:
+        """Their first and last sentences, counted from `start`. Each touches the passage, and there is at least one."""
+        first, last = np.triu_indices(self.stop - self.start)
+        near = (first < self.inside.stop) & (last >= self.inside.start)
+        first, last = first[near], last[near]
+        before = np.r_[0, np.cumsum(self.words)]
+        words = before[last + 1] - before[first]
+        full = (last + 1 == len(self.words)) | (before.take(last + 2, mode="clip") - before[first] > _LONGEST_WORDS)
+        whole = full | ~(self._goes_on()[last] | self._breaks_a_list(first, last))
+        first, last, words = first[whole], last[whole], words[whole]
+        shortest = np.diff(first, prepend=-1) > 0
+        kept = shortest | (words <= _LONG_WORDS)
+        return first[kept], last[kept]
+
+    def _goes_on(self) -> np.ndarray:
+        """Whether each sentence needs the next: it is a heading, question or lead-in, or code or a caveat follows."""
+        needs = [
+            following.kind is not Kind.HEADING
+            and (
+                block.kind is Kind.HEADING
+                or (block.kind is not Kind.ROW and text.endswith((":", "?")))
+                or following.kind is Kind.CODE
+                or bool(_QUALIFIES.match(after))
+            )
+            for block, following, text, after in zip(
+                self.blocks, self.blocks[1:], self.texts, self.texts[1:], strict=False
+            )
+        ]
+        return np.array([*needs, False])
+
+    def _breaks_a_list(self, first: Ints, last: Ints) -> np.ndarray:
+        """Whether each run stops part-way down a list that it came to from above, or down steps that it began."""
+        blocks = self.blocks
+        group = np.array([*(block.group * (block.kind is not Kind.ROW) for block in blocks), 0])
+        begins_steps = np.array([block.marker.strip("().") == "1" for block in blocks])
+        stops_inside = (group[last] > 0) & (group[last] == group[last + 1])
+        return np.asarray(stops_inside & ((group[first] != group[last]) | begins_steps[first]))

@@ -1,15 +1,19 @@
 """The options of an assistant's chat."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from dialdoc_agents.common.errors import require
-from dialdoc_agents.common.options import option
+from dialdoc_agents.common.options import option, updated
+from dialdoc_agents.common.storage import expecting
+from dialdoc_agents.models.hub import EMBEDDER, RERANKER
+from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest
 
 
 @dataclass(frozen=True)
 class ChatSettings:
-    embedder: str = option("sentence-transformers/all-MiniLM-L6-v2", "finds passages: a hub name or a folder")
-    reranker: str = option("cross-encoder/ms-marco-MiniLM-L6-v2", "a cross-encoder that ranks them: the same")
+    embedder: str = option(EMBEDDER, "finds passages: a hub name or a folder")
+    reranker: str = option(RERANKER, "a cross-encoder that ranks them: the same")
     refusal_threshold: float = option(0.5, "decline when the answerability, from 0 to 1, is below this")
     refusal_message: str = option("I can't find that in the documents.", "what to say then")
 
@@ -17,3 +21,10 @@ class ChatSettings:
         threshold = self.refusal_threshold
         require(0 <= threshold <= 1, f"--refusal-threshold must be from 0 to 1, not {threshold}.")
         require(self.refusal_message.strip(), "--refusal-message can't be empty.")
+
+    @classmethod
+    def of(cls, model: Path) -> "ChatSettings":
+        """What an assistant has stored; the defaults, for any other model."""
+        manifest = Manifest.read(model)
+        with expecting(model / MANIFEST_FILE, "a model manifest"):
+            return updated(cls(), manifest.settings)  # type: ignore[no-any-return]

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from dialdoc_agents.chat.assistant import Assistant
 from dialdoc_agents.chat.conversation import Answer, Conversation
-from dialdoc_agents.chat.intent import small_talk
+from dialdoc_agents.chat.small_talk import small_talk
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.settings import ChatSettings
 from dialdoc_agents.common import limits

@@ -1,194 +1,205 @@
-"""How the chat does on ordinary prose, when it declines, how well it knows how sure it is, and which document it picks.
+"""The chat on real collections, beside the stock search pipeline.
 
-    python projects/benchmarks/chat.py --data DOC2DIAL --doqa FILE [--model M] [--fit]
+    python projects/benchmarks/chat.py scores|ablation|speed --shared DIR --work DIR
 
-`--fit` first refits the weights in dialdoc_agents/chat/judgement.json. It uses every other validation dialogue and the
-tuning handbooks; every figure is then measured on the other dialogues and the held-out handbooks.
+`--shared` has `corpora/` (the collections, and `corpora.py` with their scorer and the stock pipeline), `qa/` and
+`doc2dial/`. `--work` keeps the stock pipeline's answers and the models' outputs between runs; `speed` uses neither.
 """
 
 import argparse
-import csv
+import json
+import pickle
 import random
-from collections import defaultdict
+import runpy
+import statistics
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from functools import cache
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from catalogues import catalogues
 
-from dialdoc_agents.chat.finder import Finder, Finding
-from dialdoc_agents.chat.intent import Intent
-from dialdoc_agents.chat.judgement import WEIGHTS_FILE, Judgement, answerability_features, confidence_features
+from dialdoc_agents import Assistant
+from dialdoc_agents.chat.conversation import Chat, Conversation
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.chat.relevance import Relevance
-from dialdoc_agents.common.storage import write_versioned
-from dialdoc_agents.data.dialogue import Dialogue, Example, Utterance, examples_of
-from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.chat.pipeline import Models
 from dialdoc_agents.data.scores.intervals import mean
-from dialdoc_agents.data.scores.squad import f1
-from dialdoc_agents.data.squad_files import read_squad
-from dialdoc_agents.data.tables import read_exchanges
-from dialdoc_agents.documents.document import Document, Span
-from dialdoc_agents.models.device import Hardware
-from dialdoc_agents.models.folders import load_extractor
-from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
+from dialdoc_agents.training.chat.cases import Case
+from dialdoc_agents.training.chat.fitting import Fitter, is_right
+from dialdoc_agents.training.chat.refit import cases_in
+from dialdoc_agents.training.chat.remembering import remembering
+from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
 
-HANDBOOKS = Path(__file__).parents[1] / "handbooks"
-DECLINE_AT_MOST = 0.04  # of answerable turns, when fitting; the promise is 5%
-HANDBOOK_WEIGHT = 5  # their questions are few, and are the kind that users ask
-library_of = cache(lambda document: Library([document]))
+COLLECTIONS = ("aws", "tv-manual", "techqa", "mtrag-cloud", "mtrag-wiki", "multidoc2dial")
+SCORES = ("document", "found", "f1", "refused", "declined")
+ABLATIONS = {
+    "extractor": ("extractor",),
+    "probe": ("probe",),
+    "reranker": ("reranker", "probe"),
+    "embedder": ("embedder",),
+}
+TIMED = 25  # questions of each collection
 
-
-def is_right(finding: Finding, gold: Span) -> bool:
-    """What `confidence` is the probability of: the answer holds at least half of the gold span, or the reverse."""
-    span = finding.options[0].span
-    shared = min(span.end, gold.end) - max(span.start, gold.start)
-    return span.document == gold.document and shared >= min(len(span.text), len(gold.text)) / 2
+Answers = dict[str, dict[str, Any]]
 
 
-def answers(judgement: Judgement, finding: Finding, gold: Span) -> bool:
-    span, gold = finding.options[0].span, gold.stripped()
-    holds = span.document == gold.document and span.start <= gold.start and gold.end <= span.end
-    return holds and judgement.margin(finding) >= 0
+def row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
 
 
-def on_examples(finder: Finder, examples: Sequence[Example]) -> list[Finding]:
-    return [finder.find(library_of(e.query.document), e.query.history, e.query.document) for e in examples]
-
-
-def on_handbooks(finder: Finder, name: str) -> Iterator[tuple[str, Finding, Span | None]]:
-    """A follow-up's history is the system's own earlier spans."""
-    path = HANDBOOKS / f"{name}.csv"
-    histories: dict[str, tuple[Utterance, ...]] = defaultdict(tuple)
-    for row, exchange in zip(csv.DictReader(path.read_text().splitlines()), read_exchanges(path), strict=True):
-        history = (*histories[exchange.dialogue], Utterance("user", exchange.user))
-        finding = finder.find(library_of(exchange.document), history, exchange.document)
-        histories[exchange.dialogue] = (*history, Utterance("agent", finding.options[0].span.text))
-        yield row["kind"], finding, exchange.span
-
-
-def on_other_documents(
-    finder: Finder, questions: Sequence[tuple[str, Document]], pool: Sequence[Document]
-) -> list[Finding]:
-    """Each question, put to a document from another domain."""
-    rng = random.Random(0)
-    others = [rng.choice([d for d in pool if d.domain != own.domain]) for _, own in questions]
-    return [
-        finder.find(library_of(other), (Utterance("user", text),), None)
-        for (text, _), other in zip(questions, others, strict=True)
-    ]
+def header(*cells: str) -> None:
+    row(*cells)
+    row(*["---"] * len(cells))
 
 
 class Trial:
-    """Everything that one half of the data gives."""
+    def __init__(self, shared: Path, work: Path, model: str) -> None:
+        self.shared, self.work, self.assistant = shared, work, Assistant.load(model)
+        self.peer = runpy.run_path(str(shared / "corpora/corpora.py"))
+        self.corpora = {name: self.peer["load"](shared / f"corpora/{name}.json.xz") for name in COLLECTIONS}
 
-    def __init__(self, finder: Finder, dialogues: list[Dialogue], handbooks: str, documents: list[Document]) -> None:
-        self.examples = examples_of(dialogues)
-        self.answerable = on_examples(finder, self.examples)
-        self.unrelated = on_other_documents(finder, [(d.turns[0].text, d.document) for d in dialogues], documents)
-        self.handbook = list(on_handbooks(finder, handbooks))
-        direct = [(f.query.history[-1].text, f.query.document) for kind, f, _ in self.handbook if kind == "direct"]
-        books = list(dict.fromkeys(document for _, document in direct))
-        self.other_handbook = [
-            finder.find(library_of(book), (Utterance("user", text),), None)
-            for text, own in direct
-            for book in books
-            if book != own
+    def cases(self) -> list[Case]:
+        (tables := self.work / "catalogues.json").write_text(json.dumps(catalogues()), encoding="utf-8")
+        sources = [
+            *(self.shared / f"corpora/{name}.json.xz" for name in COLLECTIONS),
+            *sorted(self.shared.glob("qa/*")),
         ]
-        folder = Library([*documents, *books])
-        self.among_others = [
-            (finder.find(folder, finding.query.history, None), gold)
-            for kind, finding, gold in self.handbook
-            if kind == "direct" and gold
-        ]
-
-    def fit(self) -> Judgement:
-        known = [(f, e.gold) for f, e in zip(self.answerable, self.examples, strict=True)]
-        known += [(finding, gold) for _, finding, gold in self.handbook if gold]
-        asked = [(f, gold) for f, gold in known if f.intent is not Intent.CONTINUATION]
-        yes = [answerability_features(finding) for finding, _ in asked]
-        no = [answerability_features(finding) for finding in self.unrelated + self.other_handbook]
-        regression = LogisticRegression(fit_intercept=False, C=3, max_iter=1000)
-        weights = [1 if gold.document.domain else HANDBOOK_WEIGHT for _, gold in asked] + [1] * len(no)
-        answerability = regression.fit(yes + no, [1] * len(yes) + [0] * len(no), weights).coef_[0].round(4)
-        threshold = np.sort(yes @ answerability)[int(DECLINE_AT_MOST * len(known))]
-        real = known[: len(self.examples)]  # the handbooks are so easy that they would make it too sure
-        regression.fit([confidence_features(f) for f, _ in real], [is_right(*pair) for pair in real])
-        return Judgement(answerability.tolist(), round(float(threshold), 4), regression.coef_[0].round(4).tolist())
-
-    def report(self, judgement: Judgement) -> None:
-        dialogues = [example.dialogue_id for example in self.examples]
-        declined = [judgement.margin(finding) < 0 for finding in self.answerable]
-        print(f"Doc2Dial, answerable turns declined: {mean(declined, dialogues)} of {len(declined)}")
-        show("Doc2Dial, openers to an unrelated document declined", [judgement.margin(f) < 0 for f in self.unrelated])
-        calibration("Doc2Dial", judgement, self.answerable, self.examples)
-        for wanted in ("direct", "follow-up", "typos"):
-            asked = [(f, gold) for kind, f, gold in self.handbook if kind == wanted and gold]
-            show(f"Handbooks, {wanted}: answered with the right span", [answers(judgement, *pair) for pair in asked])
-            show("  declined", [judgement.margin(finding) < 0 for finding, _ in asked])
-        show("Handbooks, direct, among the other documents", [answers(judgement, *pair) for pair in self.among_others])
-        show("Handbooks, asked of another handbook, declined", [judgement.margin(f) < 0 for f in self.other_handbook])
-        show(
-            "Handbooks, on topic with no answer, declined",
-            [judgement.margin(f) < 0 for kind, f, gold in self.handbook if not gold and kind != "lead-in"],
+        return cases_in(
+            [*sources, self.shared / "doc2dial", tables, Path(__file__).parents[1] / "handbooks/tuning.csv"]
         )
 
+    @contextmanager
+    def models(self) -> Iterator[Models]:
+        path = self.work / "outputs.pickle"
+        results = pickle.loads(path.read_bytes()) if path.exists() else {}
+        yield remembering(self.assistant.models, results)
+        path.write_bytes(pickle.dumps(results))
 
-def show(name: str, values: Sequence[float]) -> None:
-    print(f"{name}: {mean(values, [str(number) for number in range(len(values))])} of {len(values)}", flush=True)
+    def stock(self, name: str) -> Answers:
+        if not (path := self.work / f"{name}.json").exists():
+            path.write_text(json.dumps(self.peer["stock"](self.corpora[name], self.corpora[name]["questions"])))
+        return dict(json.loads(path.read_bytes()))
+
+    def held_out(
+        self, names: Sequence[str], cases: list[Case], models: Models, without: Sequence[str] = ()
+    ) -> dict[str, Answers]:
+        """Answers from weights that have seen nothing of these collections.
+
+        multidoc2dial comes from Doc2Dial's validation split, so nothing is ever fitted to it.
+        """
+        unseen = {*names, "multidoc2dial", *["doc2dial"] * ("multidoc2dial" in names)}
+        weights = Fitter([case for case in cases if unseen.isdisjoint(case.sources)], models, without).fit()
+        chat = replace(self.assistant.chat, models=models, weights=weights)
+        asked = {name: {question["id"] for question in self.corpora[name]["questions"]} for name in names}
+        return {name: {case.id: answer(case, chat) for case in cases if case.id in asked[name]} for name in names}
+
+    def means(self, answers: dict[str, Answers]) -> list[float]:
+        scores = [self.peer["score"](self.corpora[name], own) for name, own in answers.items()]
+        return [statistics.mean(each[key] for each in scores if key in each) for key in SCORES]
+
+    def report(self, ours: dict[str, Answers]) -> None:
+        header(
+            "collection",
+            "right document",
+            "answer found",
+            "F1",
+            "paired gain in F1",
+            "refused",
+            "declined",
+            "calibration error",
+        )
+        for name, own in ours.items():
+            stock = self.stock(name)
+            we, they = (self.peer["score"](self.corpora[name], each) for each in (own, stock))
+            gains = {
+                question["id"]: np.subtract(
+                    *(self.peer["score"]({"questions": [question]}, each)["f1"] for each in (own, stock))
+                )
+                / 100
+                for question in self.corpora[name]["questions"]
+                if question["answers"]
+            }
+            pairs = (f"{we[key]} / {they[key]}" for key in SCORES[:3])
+            row(
+                f"`{name}`",
+                *pairs,
+                mean(list(gains.values()), list(gains)),
+                we["refused"],
+                we.get("declined", ""),
+                f"{calibration_error(own):.3f}",
+            )
+        we, they = self.means(ours), self.means({name: self.stock(name) for name in ours})
+        pooled = calibration_error({key: value for own in ours.values() for key, value in own.items()})
+        row(
+            "mean",
+            *(f"{a:.1f} / {b:.1f}" for a, b in zip(we[:3], they, strict=False)),
+            "",
+            *we[3:],
+            f"{pooled:.3f}, pooled",
+        )
+
+    def scores(self) -> None:
+        cases = self.cases()
+        with self.models() as models:
+            self.report({name: self.held_out([name], cases, models)[name] for name in COLLECTIONS})
+
+    def ablation(self) -> None:
+        """Half of the collections are held out at a time."""
+        cases = self.cases()
+        header("without", "right document", "answer found", "F1", "refused", "declined")
+        with self.models() as models:
+            for label, without in ({"nothing": ()} | ABLATIONS).items():
+                halves = [self.held_out(COLLECTIONS[at::2], cases, models, without) for at in (0, 1)]
+                row(label, *self.means(halves[0] | halves[1]))
+
+    def fit(self) -> None:
+        """Writes the packaged weights."""
+        with self.models() as models:
+            weights = Fitter([case for case in self.cases() if "multidoc2dial" not in case.sources], models).fit()
+        weights.write(Path(__file__).parents[2] / "dialdoc_agents/chat")
+
+    def speed(self) -> None:
+        """Each question is new to both sides, whose models are loaded and whose indexes are built."""
+        header("collection", "stock, ms", "dialdoc, ms", "times as fast")
+        times = []
+        for name, corpus in self.corpora.items():
+            self.peer["unpack"](corpus, folder := self.work / name)
+            library, questions = Library.open(folder), random.Random(1).sample(corpus["questions"], TIMED + 1)
+            ours = []
+            for question in questions:
+                history = [(turn["role"], turn["text"]) for turn in question["history"]]
+                conversation, start = self.assistant.conversation(library, history=history), time.perf_counter()
+                conversation.ask(question["text"])
+                ours.append(time.perf_counter() - start)
+            theirs = [each["seconds"] for each in self.peer["stock"](corpus, questions).values()]
+            times.append([1000 * statistics.mean(seconds[1:]) for seconds in (theirs, ours)])  # the first warms up
+            row(f"`{name}`", *map(round, times[-1]), times[-1][0] / times[-1][1])
+        stock, own = np.mean(times, axis=0).tolist()
+        row("mean", round(stock), round(own), stock / own)
 
 
-def calibration(name: str, judgement: Judgement, findings: Sequence[Finding], examples: Sequence[Example]) -> None:
-    right = np.array([is_right(f, e.gold) for f, e in zip(findings, examples, strict=True)])
-    sure = np.array([judgement.sureness(finding) for finding in findings])
-    error = np.abs(np.bincount((sure * 10).astype(int), right - sure)).sum() / len(right)
-    print(f"{name}, right place: {mean(right, [e.dialogue_id for e in examples])}; calibration error: {error:.3f}")
+def answer(case: Case, chat: Chat) -> dict[str, Any]:
+    *earlier, question = case.history
+    given = Conversation(case.library, chat, [(turn.role, turn.text) for turn in earlier]).ask(question.text)
+    right = bool(given.span) and is_right(case, given.span or "")
+    return {"document": given.document, "span": given.span, "confidence": given.confidence, "right": right}
 
 
-def doqa(finder: Finder, judgement: Judgement, path: Path) -> None:
-    examples = examples_of([dialogue for paragraph in read_squad(path) for dialogue in paragraph])
-    openers = [example for example in examples if len(example.query.history) == 1]
-    findings = on_examples(finder, openers)
-    scores = [f1(f.options[0].span.text, e.gold.text) for f, e in zip(findings, openers, strict=True)]
-    show("DoQA openers, F1 if it always answers", scores)
-    unseen = list(dict.fromkeys(example.query.document.text for example in openers))[1::2]
-    held_out = [score for score, e in zip(scores, openers, strict=True) if e.query.document.text in unseen]
-    show("  on the half of the passages that the votes' weights were not chosen on", held_out)
-    show(
-        "DoQA openers, F1 with a refusal as 0",
-        [s * (judgement.margin(f) >= 0) for s, f in zip(scores, findings, strict=True)],
-    )
-
-
-def retrieval(finder: Finder, documents: list[Document], dialogues: list[Dialogue]) -> None:
-    """Many of Doc2Dial's documents are alternative cuts of one page, told apart only after the # in their ids."""
-    library = Library(documents)
-    openers = [dialogue.examples()[0] for dialogue in dialogues]
-    findings = [finder.find(library, example.query.history, None) for example in openers]
-    found = [(f.query.document, e.query.document) for f, e in zip(findings, openers, strict=True)]
-    show(f"Right document among {len(documents)}, from the opening turn", [ours == gold for ours, gold in found])
-    show("  the right page", [ours.id.split("#")[0] == gold.id.split("#")[0] for ours, gold in found])
-    calibration("  among them", Judgement.load(), findings, openers)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", required=True)
-    parser.add_argument("--doqa", type=Path, required=True)
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("--fit", action="store_true")
-    args = parser.parse_args()
-    data, hardware = Doc2Dial(args.data), Hardware.detect()
-    finder = Finder(load_extractor(locate(args.model), hardware), Relevance(hardware))
-    dialogues = data.dialogues("validation")
-    if args.fit:
-        write_versioned(WEIGHTS_FILE, asdict(Trial(finder, dialogues[::2], "tuning", data.documents).fit()))
-    Trial(finder, dialogues[1::2], "held_out", data.documents).report(Judgement.load())
-    doqa(finder, Judgement.load(), args.doqa)
-    retrieval(finder, data.documents, dialogues[1::2])
+def calibration_error(answers: Answers) -> float:
+    """Expected, over ten bins, among the questions that were answered."""
+    sure, right = np.array([(each["confidence"], each["right"]) for each in answers.values() if each["span"]]).T
+    return float(np.abs(np.bincount((sure * 10).astype(int), sure - right)).sum() / len(sure))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("section", choices=["scores", "ablation", "speed", "fit"])
+    parser.add_argument("--shared", type=Path, required=True)
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    getattr(Trial(args.shared, args.work, args.model), args.section)()

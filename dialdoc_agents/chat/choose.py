@@ -1,0 +1,69 @@
+"""Stage 4: the span. Every run near the best passages gets a probability, and the best bet among them is chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dialdoc_agents.chat.extent import Region
+from dialdoc_agents.chat.passages import sentences_of, span_of
+from dialdoc_agents.chat.rank import Ranked
+from dialdoc_agents.chat.scorer import Features, Scorer, softmax
+from dialdoc_agents.documents.document import Span
+
+PASSAGES = 4
+THOROUGHNESS = 0.5  # what holding half of the answer is worth, beside an F1 of 1
+_RUNS = 200
+_OPTIONS = 4
+
+
+@dataclass(frozen=True)
+class Described:
+    ranked: Ranked
+    region: Region
+    features: Features  # of the region's runs
+
+
+@dataclass(frozen=True)
+class Option:
+    span: Span
+    source: Ranked
+    holds: float  # the probability that it has half of the answer, if one of the passages has the answer
+    features: dict[str, float]
+
+
+def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
+    """Spans that don't overlap, best first, by their expected F1 and their chance of holding the answer."""
+    chances = np.concatenate([each.ranked.share * softmax(scorer(each.features)) for each in described])
+    source = np.concatenate([np.full(len(each.region.runs[0]), at) for at, each in enumerate(described)])
+    run = np.concatenate([np.arange(len(each.region.runs[0])) for each in described])
+    edges = np.concatenate([_word_edges(each.region) for each in described])
+    names = [each.region.document.id for each in described]
+    document = np.array([names.index(name) for name in names])[source]
+
+    kept = np.argsort(-chances, kind="stable")[:_RUNS]
+    (start, end), document, chances = edges[kept].T, document[kept], chances[kept]
+    shared = (np.minimum.outer(end, end) - np.maximum.outer(start, start)).clip(min=0)  # [given, right]
+    shared *= np.equal.outer(document, document)
+    size = end - start
+    holds = ((2 * shared >= size) * chances).sum(axis=1)
+    worth = (2 * shared / np.add.outer(size, size) * chances).sum(axis=1) + THOROUGHNESS * holds
+
+    options = []
+    while len(options) < _OPTIONS and worth.max() >= 0:
+        best = int(worth.argmax())
+        chosen, at = described[source[kept[best]]], run[kept[best]]
+        first, last = (chosen.region.start + edge[at] for edge in chosen.region.runs)
+        features = {name: float(np.take(values, at, mode="clip")) for name, values in chosen.features.items()}
+        options.append(
+            Option(span_of(chosen.region.document, first, last), chosen.ranked, float(holds[best]), features)
+        )
+        worth[shared[best] > 0] = -1
+    return options
+
+
+def _word_edges(region: Region) -> np.ndarray:
+    """[runs, 2]: how many words of the document come before each run's start, and before its end."""
+    first, last = region.runs
+    before = sentences_of(region.document).words[: region.start].sum() + np.r_[0, np.cumsum(region.words)]
+    return np.column_stack([before[first], before[last + 1]])

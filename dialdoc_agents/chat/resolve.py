@@ -1,0 +1,86 @@
+"""Stage 1: what the turn asks, alone and in the light of the turns before it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dialdoc_agents.chat.library import Library
+from dialdoc_agents.chat.passages import for_models
+from dialdoc_agents.chat.scorer import Features, Phrasing, sigmoid
+from dialdoc_agents.chat.shelf import PLAIN_WORD
+from dialdoc_agents.data.dialogue import Utterance
+from dialdoc_agents.documents.terms import terms
+
+_CONTEXT_WORDS = 30
+_IDENTIFIER = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)\w[\w.-]+\w")
+
+
+def identifiers(text: str) -> set[str]:
+    """Part numbers, versions, error codes and the like."""
+    return set(_IDENTIFIER.findall(text.lower()))
+
+
+@dataclass(frozen=True)
+class Turn:
+    history: tuple[Utterance, ...]  # ends with this turn
+    text: str  # with its typos corrected
+    context: str  # the earlier words that it may lean on; empty for an opening turn
+    last_reply: str
+    dependence: float  # the probability, from its phrasing alone, that it does lean on them
+    length: float  # the log of the number of words that such a question's answer has
+    importance: dict[str, float]  # of each of its terms; they add up to 1
+    unknown: frozenset[str]  # those of them that no document has
+
+    @property
+    def readings(self) -> list[str]:
+        """The turn alone and then, if it has one, with its context."""
+        return [self.text, f"{self.text} {self.context}"] if self.context else [self.text]
+
+    def covered_by(self, found: frozenset[str]) -> float:
+        return sum(weight for term, weight in self.importance.items() if term in found)
+
+    @property
+    def features(self) -> Features:
+        return {
+            "later turn": bool(self.context),
+            "dependence": self.dependence,
+            "was asked": self.last_reply.rstrip().endswith("?"),
+            "terms": np.log1p(len(self.importance)),
+            "no terms": not self.importance,
+        }
+
+
+def resolve(
+    history: Sequence[Utterance],
+    library: Library,
+    *,
+    dependence: Phrasing,
+    length: Phrasing,
+    is_common_word: Callable[[str], bool],
+) -> Turn:
+    def respelled(match: re.Match[str]) -> str:
+        word = match[0]
+        return word if is_common_word(word) or all(map(library.knows, terms(word))) else library.nearest_word(word)
+
+    *earlier, said = history
+    text = PLAIN_WORD.sub(respelled, for_models(said.text))
+    last_reply = next((turn.text for turn in reversed(earlier) if turn.role == "agent"), "")
+    context = [last_reply] if last_reply.rstrip().endswith("?") and not terms(text) else []
+    for question in (turn.text for turn in reversed(earlier) if turn.role == "user"):
+        context += [question] if terms(question) else []
+        if context and dependence(question) < 0:  # it stands alone, so the subject has been named
+            break
+    words = for_models(" ".join(context or [last_reply])).split()[:_CONTEXT_WORDS]
+    rarities = {term: library.rarity(term) for term in terms(text)}
+    return Turn(
+        history=(*earlier, Utterance("user", text)),
+        text=text,
+        context=PLAIN_WORD.sub(respelled, " ".join(words)),
+        last_reply=last_reply,
+        dependence=float(sigmoid(dependence(text))) if words else 0.0,
+        length=length(text),
+        importance={term: rarity / sum(rarities.values()) for term, rarity in rarities.items()},
+        unknown=frozenset(term for term in rarities if not library.knows(term)),
+    )

@@ -1,0 +1,1 @@
+"""Fits the chat's weights to labelled questions."""
