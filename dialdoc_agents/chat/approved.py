@@ -4,24 +4,19 @@ Fine-tuning alone seldom mends a particular answer: it has no say in the choice 
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 from rapidfuzz.distance import Prefix
 
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
 from dialdoc_agents.data.quotes import places_of
 from dialdoc_agents.documents.document import Document, Span
-from dialdoc_agents.documents.terms import terms
-from dialdoc_agents.models.focused.layout import Floats
 
 APPROVED_FILE = "approved.json"
 _INSIDE_A_WORD = re.compile(r"(?<=\w)\w|(?<=\d)[.,]\d|(?<=\d[.,])\d")
-_SAME_QUESTION = 0.8  # a cosine
-_POINTED = re.compile(r"\b(?:when|where|who|why|how (?:much|many|long|often)|not|no|without|before|after|\d+)\b|n't\b")
 
 
 @dataclass(frozen=True)
@@ -87,26 +82,3 @@ def read_approved(folder: Path) -> list[Approved]:
             )
             for row in content["answers"]
         ]
-
-
-class Memory:
-    def __init__(self, answers: Sequence[Approved], embed: Callable[[Sequence[str]], Floats]) -> None:
-        """Of two answers to one question about one document, the later stands."""
-        self._answers = list({(answer.question.lower(), answer.document): answer for answer in answers}.values())[::-1]
-        self._meanings = embed([answer.question for answer in self._answers])
-
-    def recall(self, library: Library, question: str, meaning: Floats) -> tuple[Span, float] | None:
-        """The approved answer, and how close its question is to this one."""
-        cosines = (self._meanings @ meaning).round(2)
-        for at in np.argsort(-cosines, kind="stable")[: (cosines >= _SAME_QUESTION).sum()]:
-            answer = self._answers[at]
-            if _asks_the_same(library, question, answer) and (span := answer.find(library)):
-                return span, min(float(cosines[at]), 0.99)
-        return None
-
-
-def _asks_the_same(library: Library, question: str, answer: Approved) -> bool:
-    """Embeddings barely tell "monthly" from "annual", or "when" from "where". So such words must agree."""
-    differing = set(terms(question)) ^ set(terms(answer.question))
-    pointed = [set(_POINTED.findall(text.lower())) for text in (question, answer.question)]
-    return pointed[0] == pointed[1] and not any(map(library.knows, differing - set(terms(answer.quote))))

@@ -22,7 +22,7 @@ import numpy as np
 from dialdoc_agents.chat.scorer import Floats
 from dialdoc_agents.chat.shelf import Digest, Shelf, embed_all, embed_passages, progress
 from dialdoc_agents.common.errors import DialdocError, require
-from dialdoc_agents.common.storage import _WriteError, cache_folder, locked, writing, writing_folder
+from dialdoc_agents.common.storage import WriteError, cache_folder, locked, writing, writing_folder
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.documents.folders import check_size, list_files, read_folder
 from dialdoc_agents.documents.reading import check_format, parse_document, printable, read_bytes, reader_version
@@ -30,7 +30,7 @@ from dialdoc_agents.models.relevance import Embedder
 
 logger = logging.getLogger(__name__)
 _DATABASE, _SOURCE, _LOCK = "files.sqlite", "source.json", "lock"
-_FAULTS = (_WriteError, OSError, sqlite3.Error, ValueError, KeyError, EOFError)  # full, read-only or damaged
+_FAULTS = (WriteError, OSError, sqlite3.Error, ValueError, KeyError, EOFError)  # full, read-only or damaged
 
 
 def _hashed(*parts: str | bytes) -> str:
@@ -95,7 +95,7 @@ class _Room:
 
     @contextmanager
     def _kept(self, kind: str) -> Iterator[Callable[[str, Callable[[], bytes]], bytes]]:
-        """Yields `remember(key, make)`. What is made is kept even if the work is cut off; what is not asked for goes."""
+        """Yields `remember(key, make)`. What is made outlives an interruption; what is not asked for goes."""
         with closing(sqlite3.connect(self._folder / _DATABASE, isolation_level=None)) as database:
             for setting in ("secure_delete = ON", "journal_mode = WAL", "synchronous = NORMAL"):
                 database.execute(f"PRAGMA {setting}")

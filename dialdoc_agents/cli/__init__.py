@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
-from dialdoc_agents.cli import chat, evaluate, read, research, zoo
+from dialdoc_agents.cli import chat, evaluate, fit, read, research, zoo
 from dialdoc_agents.common.errors import DialdocError
 
 
@@ -37,7 +37,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("dialdoc", description="Conversations grounded in a document.")
     parser.set_defaults(verb=lambda _: parser.print_help())
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for group in (chat, read, evaluate, research, zoo):
+    for group in (chat, read, evaluate, fit, research, zoo):
         group.add_verbs(verbs)
     for verb in verbs.choices.values():
         _offer_no_cuda(verb)

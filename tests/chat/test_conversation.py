@@ -1,29 +1,19 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from dialdoc_agents import DialdocError, Document
-from dialdoc_agents.chat.intent import Intent, intent_of, small_talk
+from dialdoc_agents import Assistant, DialdocError, Document
+from dialdoc_agents.chat.assistant import save_assistant
+from dialdoc_agents.chat.scorer import Scorer
+from dialdoc_agents.chat.settings import ChatSettings
+from dialdoc_agents.chat.small_talk import small_talk
+from dialdoc_agents.chat.weights import Weights
 from dialdoc_agents.cli import main
-from dialdoc_agents.data.dialogue import Utterance
+from dialdoc_agents.zoo.catalogue import locate
 
 HANDBOOKS = Path(__file__).parents[2] / "projects/handbooks"
-
-
-@pytest.mark.parametrize(
-    ("agent", "user", "intent"),
-    [
-        ("Are you a student?", "Yes, I study law.", Intent.CONTINUATION),
-        ("It is free.", "What else?", Intent.CONTINUATION),
-        ("Are you a student?", "No, but where do visitors park their cars?", Intent.QUESTION),
-        ("It is free.", "Can I renew it?", Intent.FOLLOW_UP),
-        ("It is on Tuesday.", "And where?", Intent.FOLLOW_UP),
-        ("It is free.", "I lost my library card.", Intent.STATEMENT),
-    ],
-)
-def test_intents(agent, user, intent):
-    assert intent_of((Utterance("user", "Hm."), Utterance("agent", agent), Utterance("user", user))) is intent
 
 
 def test_small_talk_is_only_the_whole_turn():
@@ -110,3 +100,53 @@ def test_ask(fast, handbook, capsys):
     assert (
         answer.keys() >= {"reply", "span", "document", "start", "end", "confidence"} and "one month" in answer["span"]
     )
+
+
+def test_a_short_question_is_not_taken_for_a_follow_up(fast):
+    def after_the_deposit(text):
+        conversation = fast.conversation(HANDBOOKS / "tenants.md")
+        assert "$250" in conversation.ask("How much is the pet deposit?").span
+        return conversation.ask(text).span
+
+    assert after_the_deposit("Who is Napoleon?") is None
+    assert "basement" in after_the_deposit("Where is the laundry?")
+
+
+def test_a_follow_up_keeps_its_subject_and_given_turns_count_as_spoken_ones(fast, handbook):
+    documents = handbook, Document.from_units("cards", ["All staff carry a Visa card.\n"])
+    live = fast.conversation(*documents)
+    turns = [(text, live.ask(text).reply) for text in ("How much holiday do I get?", "Thanks", "Who is Napoleon?")]
+    history = [turn for pair in turns for turn in zip(("user", "agent"), pair, strict=True)]
+    answer = live.ask("Can I carry it over?")
+    assert "five unused days" in answer.span
+    assert fast.conversation(*documents, history=history).ask("Can I carry it over?") == answer
+    with pytest.raises(DialdocError, match="assistant"):
+        fast.conversation(handbook, history=[("assistant", "Hello")])
+
+
+def test_a_how_to_keeps_its_steps_and_code(fast, tmp_path):
+    steps = (
+        "To install one:\n\n1. Download it.\n2. Run:\n\n   ```\n   sudo dpkg -i ../*.deb\n   ```\n3. Reboot."
+    )
+    (path := tmp_path / "guide.md").write_text(f"## Installing\n\n{steps}\n\n## Support\n\nWrite to the list.\n")
+    answer = fast.conversation(path).ask("How do I install a package file?")
+    assert all(part in str(answer) for part in ("\n1. Download it.\n", "sudo dpkg -i ../*.deb\n", "3. Reboot."))
+    assert "Write to" not in answer.reply
+
+
+def test_a_look_up_gets_its_row_and_an_absent_part_gets_none(fast, tmp_path):
+    rows = "".join(f"| KX-{1200 + 7 * at} | Bracket, size {at} | ${at + 3}.50 |\n" for at in range(30))
+    (path := tmp_path / "parts.md").write_text(f"# Parts\n\n| Part | Name | Price |\n|---|---|---|\n{rows}")
+    reply = fast.conversation(path).ask("What is the price of KX-1270?").reply
+    assert "Price: $13.50" in reply and reply.count("KX-") == 1
+    assert fast.conversation(path).ask("What is the price of KX-1271?").span is None
+
+
+def test_an_assistant_keeps_its_settings_and_weights(fast, handbook, tmp_path):
+    source = locate("zoo:dialdoc/fast/model")
+    settings = ChatSettings(refusal_threshold=1.0, refusal_message="Ask Sam.")
+    weights = replace(Weights.of(source), confidence=Scorer({"holds": [0.0]}, [0.0], []))
+    save_assistant(tmp_path, source, source, settings=settings, weights=weights)
+    conversation = Assistant.load(tmp_path).conversation(handbook)
+    assert conversation.ask("What is the notice period?").reply == "Ask Sam."
+    assert conversation.ask("What is the notice period?", always=True).confidence == 0.5
