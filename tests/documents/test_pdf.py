@@ -1,11 +1,13 @@
 import io
+import shutil
 import textwrap
 
 import pypdfium2
 import pytest
+from playwright.sync_api import sync_playwright
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import SimpleDocTemplate, Table
+from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from dialdoc_agents import DialdocError
 from dialdoc_agents.documents.readers.pdf import ocr
@@ -133,6 +135,32 @@ def test_a_table_keeps_its_names_on_later_pages_and_fills_merged_cells():
     document = parse_document("a.pdf", file.getvalue())
     assert document.units()[:2] == ["Zone: North, Stop: Mill, Fare: $2.\n", "Zone: North, Stop: Pier, Fare: $3.\n"]
     assert (document.units()[-1], document.pages[-1]) == ("Zone: South, Stop: Halt 44, Fare: $4.\n", 2)
+
+
+def test_two_short_columns_drawn_line_by_line_are_not_a_table():
+    texts = [PROSE[:170].replace("visitor", who) + "." for who in ("child", "guest")]
+    page = [line for x, text in zip((60, 320), texts, strict=True) for line in column(x, 200, textwrap.wrap(text, 46))]
+    assert lines(sorted(page, key=lambda line: line[1])) == texts
+
+
+def test_struck_words_go_and_underlined_ones_stay():
+    story = [Paragraph("Refunds are <strike>not</strike> available <u>in May</u>.")]
+    SimpleDocTemplate(file := io.BytesIO()).build(story)
+    assert parse_document("a.pdf", file.getvalue()).text == "Refunds are available in May.\n"
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium, to save a tagged PDF")
+def test_a_tagged_pdf_reads_like_the_page_that_it_was_printed_from():
+    page = (
+        f"<h1>Visits</h1><p>{PROSE}<ul><li>Boots<li>Coat<ul><li>Hood</ul></ul>"
+        "<table border width=100%><tr><th>Gate<td>North<tr><th>Hours<td>Daily</table><p>Fees follow."
+        "<table width=100%><tr><th>Who<th>Fee<th>When<tr><td>Adult<td>$4<td>Always<tr><td>Child<td><td>Never</table>"
+    )
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=shutil.which("chromium")) as browser:
+        tab = browser.new_page()
+        tab.set_content(page)
+        printed = tab.pdf(tagged=True, margin={"top": "4cm"})
+    assert parse_document("a.pdf", printed).units() == parse_document("a.html", page.encode()).units()
 
 
 def scan(canvas):

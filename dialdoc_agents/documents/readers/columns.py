@@ -9,6 +9,7 @@ from dialdoc_agents.documents.readers.pages import ITEM, joined
 from dialdoc_agents.documents.readers.parts import clean
 
 RULE = re.compile(r"(?=.*[-=_~*\u2500-\u257f]{3})[-=_~*+|: \u2500-\u257f]+")
+_FIRST_LINES = 20
 _BAR = re.compile(r"[|\u2502]")
 _CELL = re.compile(r"\S+(?: \S+)*")
 _GAP = re.compile(r"[^\s.?!]  +\S|\S   +\S")  # two spaces after a stop are a typist's
@@ -21,11 +22,15 @@ class Table(NamedTuple):
 
 
 def grid_at(lines: Sequence[str], start: int) -> Table | None:
-    """The table that starts at line `start`, if one does."""
+    """The table that starts at line `start`, if one does. Its first lines must show that it is one."""
+    return _grid(lines[start : start + _FIRST_LINES], 0) and _grid(lines, start)
+
+
+def _grid(lines: Sequence[str], start: int) -> Table | None:
     first = lines[start].strip()
     if RULE.fullmatch(first) or (ITEM.match(first) and not first[0].isdigit()):
         return None
-    if "\t" in first or _BAR.search(first):
+    if "\t" in first or _BAR.search(first.strip("|\u2502")):
         rows = _delimited(lines, start, re.compile("\t") if "\t" in first else _BAR)
     elif "  " in first and _GAP.search(ITEM.sub("", first, 1) if ITEM.match(first) else first):
         rows = _lined_up(lines, start)
@@ -53,14 +58,17 @@ def _carries_on(row: list[str], above: list[str]) -> bool:
 def _delimited(lines: Sequence[str], start: int, delimiter: re.Pattern[str]) -> list[list[str] | None]:
     """Cells for each line, or None for a rule."""
     following = (lines[at] for at in range(start, len(lines)))
-    taken = list(takewhile(lambda line: delimiter.search(line) or RULE.fullmatch(line), following))
+    bars = len(_BAR.findall(lines[start])) if delimiter is _BAR else 0
+
+    def belongs(line: str) -> bool:
+        return bool(RULE.fullmatch(line)) or (len(_BAR.findall(line)) == bars if bars else "\t" in line)
+
+    taken = list(takewhile(belongs, following))
     by_eye = "\t\t" in lines[start].strip()  # rather than pasted from a spreadsheet, which may have empty cells
     cut = re.compile("\t+") if by_eye else delimiter
     rows = [None if RULE.fullmatch(line) else [clean(cell) for cell in cut.split(line)] for line in taken]
     cells = [row for row in rows if row]
     width = max(map(len, cells))
-    if delimiter is _BAR and any(len(row) != width for row in cells):
-        return []
     used = [at for at in range(width) if any(row[at : at + 1] not in ([], [""]) for row in cells)]
     return [row and ["".join(row[at : at + 1]) for at in used] for row in rows] if used else []
 

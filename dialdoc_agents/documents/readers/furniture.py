@@ -55,8 +55,7 @@ def _opens(node: LexborNode, opened: set[str]) -> bool:
     """Whether it is a closed panel, such as an answer in a list of questions, that a click would show."""
     names = " ".join(node.attributes.get(key) or "" for key in ("class", "id", "role", "hidden"))
     before = node.prev
-    while before is not None and not before.text().strip():
-        before = before.prev
+    before = before.prev if before is not None and before.is_text_node and not before.text().strip() else before
     asked = before is not None and before.text().strip().endswith("?")
     return node.id in opened or "aria-labelledby" in node.attributes or asked or bool(_PANEL.search(names))
 

@@ -11,7 +11,7 @@ from dialdoc_agents.common.errors import require
 from dialdoc_agents.documents.readers.furniture import content_of
 from dialdoc_agents.documents.readers.inline import inline_text, item_number, lines_of, with_address
 from dialdoc_agents.documents.readers.parts import BULLET, TICKED, UNTICKED, Part, clean, looks_like_heading, visible
-from dialdoc_agents.documents.readers.rows import check_columns, table_rows
+from dialdoc_agents.documents.readers.rows import spread, table_rows
 from dialdoc_agents.documents.readers.text import is_prose, text_parts
 from dialdoc_agents.documents.structure import Kind
 
@@ -195,18 +195,10 @@ class _Walk:
         self.end_term()
         self.groups += not self.level
         rows = _rows(node)
-        grid: list[dict[int, str]] = [{} for _ in rows]
-        for number, row in enumerate(rows):
-            column = 0
-            for cell in row:
-                while column in grid[number]:
-                    column += 1
-                columns = range(column, column + min(max(1, _number(cell, "colspan", 1)), limits.COLUMNS // 2))
-                check_columns(columns.stop)
-                text = self.flat(cell, depth + 1)
-                for covered in grid[number : number + min(max(1, _number(cell, "rowspan", 1)), limits.COLUMNS)]:
-                    covered.update(dict.fromkeys(columns, text))
-        cells = [[row.get(column, "") for column in range(max(row, default=-1) + 1)] for row in grid]
+        cells = spread(
+            [(self.flat(cell, depth + 1), _number(cell, "colspan", 1), _number(cell, "rowspan", 1)) for cell in row]
+            for row in rows
+        )
         self.parts += table_rows(cells, len(list(takewhile(_is_header, rows))), self.groups, self.level)
 
 

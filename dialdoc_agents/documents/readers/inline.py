@@ -65,7 +65,7 @@ def with_address(label: str, address: str) -> str:
     bare = re.sub(r"^\w+://(?:www\.)?", "", shown).rstrip("/")
     if not label.strip() or not _ADDRESS.match(address.strip()) or bare in label.replace(" ", ""):
         return label
-    words = label.rstrip().rstrip(".,;:")
+    words = label.rstrip().rstrip(f".,;:{SUPERSCRIPTS}")
     return f"{words} <{shown}>{label[len(words) :]}"
 
 

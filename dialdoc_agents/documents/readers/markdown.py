@@ -32,7 +32,7 @@ _EXTENSION = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _COMPONENT = re.compile(
-    r"^ *<([A-Z][\w.]*)((?:\s[^<>]*)?)(?<!/)> *\n((?s:.{0,20000}?))^ *</\1> *$",
+    r"^ *<([A-Z][\w.]*)((?:\s[^<>]*)?)(?<!/)> *\n((?:(?! *<\1[\s>]).*\n){0,500}?)^ *</\1> *$",
     re.MULTILINE,
 )
 _TAG = re.compile(r"(?<!\]\()<([A-Za-z][\w-]*)((?:\s[^<>]*)?/?)>")

@@ -1,7 +1,7 @@
 """Reads a table's rows as lines that carry their column names, since a bare cell answers nothing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise, zip_longest
 
 from dialdoc_agents.common import limits
@@ -17,6 +17,23 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 def check_columns(count: int) -> None:
     require(count <= limits.COLUMNS, f"one of its tables has over {limits.COLUMNS} columns.")
+
+
+def spread(rows: Iterable[Iterable[tuple[str, int, int]]]) -> list[list[str]]:
+    """The grid of cells that each give their text, and how many columns and rows they cover."""
+    cells = list(rows)
+    grid: list[dict[int, str]] = [{} for _ in cells]
+    for number, row in enumerate(cells):
+        column = 0
+        for text, across, down in row:
+            while column in grid[number]:
+                column += 1
+            columns = range(column, column + min(max(1, across), limits.COLUMNS // 2))
+            check_columns(columns.stop)
+            for covered in grid[number : number + min(max(1, down), limits.COLUMNS)]:
+                covered.update(dict.fromkeys(columns, text))
+    width = max((max(row, default=-1) + 1 for row in grid), default=0)
+    return [[row.get(column, "") for column in range(width)] for row in grid]
 
 
 def table_rows(grid: Grid, header_rows: int, group: int, level: int = 0, *, named: bool = False) -> Iterator[Part]:

@@ -14,7 +14,7 @@ from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.documents.readers.parts import Part
 from dialdoc_agents.documents.readers.pdf import ocr
-from dialdoc_agents.documents.readers.pdf.glyphs import add_annotations, erase_contents, restore, upright
+from dialdoc_agents.documents.readers.pdf.glyphs import add_annotations, erase_contents, erase_struck, restore, upright
 from dialdoc_agents.documents.readers.pdf.layout import printed_on
 from dialdoc_agents.documents.readers.pdf.lines import Printed
 from dialdoc_agents.documents.readers.pdf.margins import without_margins
@@ -71,6 +71,7 @@ class _Reading:
             text = glyphs.get_text_range()
             restore(page, glyphs, text)
             self.in_contents = erase_contents(page, glyphs, text, goes_on=self.in_contents)
+            erase_struck(page, glyphs)
             add_annotations(page, text)
             self.pages[number] = printed_on(page, number, text)
 
@@ -88,6 +89,7 @@ def _parsed(content: bytes) -> Iterator[Any]:
         extract_annotations=True,
         extract_form_fields=True,
         extract_vector_graphics=True,
+        extract_structure_tree=True,
         extract_links=False,
     )
     for batch in parser.parse_batches(content, _BATCH):

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from collections import defaultdict
 from itertools import accumulate
 from typing import Any
 
@@ -105,6 +106,26 @@ def _with_superscripts(text: str, glyphs: pypdfium2.PdfTextPage, start: int) -> 
         at -= at < number.end() and text[at - 1 : at] in ("-", "\u2212") and is_raised(at - 1)
         text = text[:at] + raised(text[at : number.end()]) + text[number.end() :]
     return text
+
+
+def erase_struck(page: Any, glyphs: pypdfium2.PdfTextPage) -> None:
+    """Words that a line is drawn through, from their first letter to their last."""
+    rules = defaultdict(list)
+    for rule in page.vector_graphics.lines if page.vector_graphics else ():
+        if abs(rule.y1 - rule.y2) < 1:
+            rules[round(rule.y1)].append(sorted((rule.x1, rule.x2)))
+    left, _, _, top = glyphs.page.get_cropbox()
+    for item in page.text_items if rules else ():
+        heights = range(round(item.y + 0.45 * item.height), round(item.y + 0.68 * item.height) + 1)
+        for start, end in (rule for y in heights for rule in rules.get(y, ())):
+            if start > item.x - 3 and end < item.x + item.width + 4:
+                y = top - item.y - 0.6 * item.height
+                words = glyphs.get_text_bounded(left + start + 1, y - 2, left + end - 1, y + 2).strip()
+                places = [found.start() for found in re.finditer(rf"(?<!\w){re.escape(words)}(?!\w)", item.text)]
+                guess = len(item.text) * (start - item.x) / max(item.width, 1)
+                if places and any(map(str.isalnum, words)):
+                    at = min((abs(place - guess), place) for place in places)[1]
+                    item.text = item.text[:at] + item.text[at + len(words) :].removeprefix(" ")
 
 
 def add_annotations(page: Any, text: str) -> None:

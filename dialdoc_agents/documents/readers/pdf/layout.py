@@ -7,6 +7,7 @@ from typing import Any
 from dialdoc_agents.documents.readers.pdf.lines import Line, Printed, inside, lines_of
 from dialdoc_agents.documents.readers.pdf.open_tables import with_open_tables
 from dialdoc_agents.documents.readers.pdf.tables import table_of
+from dialdoc_agents.documents.readers.pdf.tags import by_tags
 
 _COLUMN_LINES = 6  # of prose that start at one place, to make a column
 _INDENT = 25  # points
@@ -14,6 +15,16 @@ _INDENT = 25  # points
 
 def printed_on(page: Any, number: int, drawn: str) -> list[Printed]:
     """`drawn` is its text in the order of the file."""
+    tagged = by_tags(page, number)
+    printed, free = tagged or _by_blocks(page, number)
+    for line in lines_of((item for item in free if not item.rotation), number, page.height):
+        above = [(each.y, at + 1) for at, each in enumerate(printed) if _is_above(each, line)]
+        printed.insert(max(above, default=(0, 0))[1], line)
+    return ([] if tagged else _by_columns(printed, page.width)) or with_open_tables(printed, drawn)
+
+
+def _by_blocks(page: Any, number: int) -> tuple[list[Printed], list[Any]]:
+    """What liteparse's blocks cover, and the pieces of text left over."""
     blocks = page.blocks or ()
     taken = {index for block in blocks if block.kind != "table" for index in block.text_item_indices}
     free = [item for index, item in enumerate(page.text_items) if index not in taken]
@@ -26,10 +37,7 @@ def printed_on(page: Any, number: int, drawn: str) -> list[Printed]:
         lines = lines_of(items, number, page.height)
         table = table_of(block, page, items, lines, printed) if block.kind == "table" and lines else None
         printed += [table] if table else lines
-    for line in lines_of((item for item in free if not item.rotation), number, page.height):  # in none of its blocks
-        above = [(each.y, at + 1) for at, each in enumerate(printed) if _is_above(each, line)]
-        printed.insert(max(above, default=(0, 0))[1], line)
-    return _by_columns(printed, page.width) or with_open_tables(printed, drawn)
+    return printed, free
 
 
 def _is_above(each: Printed, line: Line) -> bool:

@@ -35,6 +35,7 @@ class Line:
     fixed_width: bool
     page: int
     place: float  # y, as a share of the page's height
+    opens: bool | None = None  # whether a block starts here, if the file's tags say
 
 
 @dataclass

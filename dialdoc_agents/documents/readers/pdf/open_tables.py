@@ -70,7 +70,8 @@ def _table(lines: list[Line], drawn: str) -> Table | None:
             row.append(text if is_new else row.pop() + text)
     filled = [texts for row in cells if len(texts := [cell for cell in row if cell]) > 1]
     row_by_row = sum(f"{texts[0][-20:]} {texts[1][:20]}" in drawn for texts in filled) > len(filled) / 2
-    if len(filled) < 2 or len(filled) + len(cells[0]) < 5 or not row_by_row:
+    runs_on = sum(texts[0][0].islower() and len(texts[0].split()) > 3 for texts in filled)  # as in a column of prose
+    if len(filled) < 2 or len(filled) + len(cells[0]) < 5 or not row_by_row or runs_on >= len(filled) / 2:
         return None
     named = all(line.bold for line in rows[0]) and not all(line.bold for line in rows[1])
     return Table(cells, [lines[0].page] * len(cells), int(named))

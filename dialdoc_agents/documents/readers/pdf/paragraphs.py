@@ -140,6 +140,8 @@ class _Reader:
         before = run[-1]
         drop = (line.y - before.y) / line.size
         turns = line.page != before.page or drop < -1  # to the next page or column
+        if line.opens and not turns and not self.is_code(run):
+            return False
         is_large = max(line.size, before.size) > LARGER * self.body
         if abs(line.size - before.size) > (0.08 if is_large or turns else 0.25) * line.size:
             return False
@@ -148,7 +150,8 @@ class _Reader:
         if is_large:
             return 0 < drop < max(1.5, 1.1 * self.leading) and not turns and not _NUMBERED.match(line.text)
         ended = before.text[-1] == ":" or bool(SENTENCE_END.search(before.text[-8:]))
-        if (ended if turns else not 0 < drop < 1.2 * self.leading) or before.text.count(". .") > 2:
+        is_spaced = line.opens is None and not 0 < drop < 1.2 * self.leading
+        if (ended if turns else is_spaced) or before.text.count(". .") > 2:
             return False
         room = _room(before, line, near)
         if item := ITEM.match(line.text):

@@ -28,9 +28,11 @@ def table_of(block: Any, page: Any, items: list[Any], lines: list[Line], above: 
     )
     if not is_ruled and sum(len(line.pieces) > 1 for line in lines) <= len(rows) / 2:  # only words stand in line
         return None
+    grid = [[lines_of(inside(items, cell.bbox), 0, 1) for cell in row] for row in rows]
+    if sum(any(len(line.pieces) > 1 for cell in row for line in cell) for row in grid) > max(1, len(rows) / 4):
+        return None  # its cells hold several columns, so it ran two tables together
     texts, bold, heights = [], [], []
-    for row in rows:
-        cells = [lines_of(inside(items, cell.bbox), 0, 1) for cell in row]
+    for row, cells in zip(rows, grid, strict=True):
         whole = [_cell_text(cell.text, within) for cell, within in zip(row, cells, strict=True)]
         parts = _split(cells, is_first=not texts)
         texts += [[joined([line.text for line in cell]) for cell in part] for part in parts] or [whole]

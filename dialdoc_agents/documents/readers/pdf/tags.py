@@ -1,0 +1,132 @@
+"""A tagged PDF, as word processors and browsers save it, says where its paragraphs, list items and tables are."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from dialdoc_agents.documents.readers.pages import ITEM, joined
+from dialdoc_agents.documents.readers.parts import BULLET, clean
+from dialdoc_agents.documents.readers.pdf.lines import Line, Printed, Table, lines_of
+from dialdoc_agents.documents.readers.rows import spread
+
+_INLINE = re.compile(r"Span|Link|Lbl|Reference|Em|Emphasis|Strong|Quote|Code|Sub|Annot|Formula|Form|Figure|NonStruct")
+_TAGGED = 0.7  # the least share of a page's text; running headers have no tags
+
+
+def by_tags(page: Any, number: int) -> tuple[list[Printed], list[Any]] | None:
+    """What the tags cover, in their order, and the pieces of text left over."""
+    if not (page.structure_tree and page.structure_tree.roots):
+        return None
+    walk = _Walk(number, page.height)
+    for item in page.text_items:
+        walk.items[item.mcid].append(item)
+    for root in page.structure_tree.roots:
+        walk.element(root)
+    walk.end_block()
+    free = [item for items in walk.items.values() for item in items]
+    lengths = [sum(len(item.text) for item in items) for items in (free, page.text_items)]
+    return (walk.printed, free) if lengths[0] <= max((1 - _TAGGED) * lengths[1], min(200, lengths[1] - 1)) else None
+
+
+def _under(element: Any, *types: str) -> Iterator[Any]:
+    for child in element.children:
+        yield from [child] if child.type in types else _under(child, *types)
+
+
+@dataclass
+class _Walk:
+    page: int
+    height: float
+    items: defaultdict[int | None, list[Any]] = field(default_factory=lambda: defaultdict(list))  # not yet placed
+    printed: list[Printed] = field(default_factory=list)
+    marks: list[int] = field(default_factory=list)  # of the block that is open
+    in_item: bool = False
+
+    def element(self, element: Any) -> None:
+        is_block = not _INLINE.fullmatch(element.type) and not self.in_item
+        if is_block:
+            self.end_block()
+        if element.type == "Table" and self.table(element):
+            return
+        self.in_item = self.in_item or element.type == "LI"
+        self.marks += element.marked_content_ids
+        for child in element.children:
+            if child.type in ("L", "Table"):
+                self.end_block()
+            self.element(child)
+        if not _INLINE.fullmatch(element.type):
+            self.end_block()
+
+    def end_block(self) -> None:
+        runs: list[list[Any]] = []
+        for item in (item for mark in sorted(self.marks) for item in self.items.pop(mark, ())):
+            if not runs or item.y < runs[-1][-1].y - 1.5 * item.height:  # the top of the next column
+                runs.append([])
+            runs[-1].append(item)
+        lines = [line for run in runs for line in lines_of(run, self.page, self.height)]
+        if lines:
+            for line in lines:
+                line.opens = line is lines[0]
+            if self.in_item and not ITEM.match(lines[0].text) and lines[0].place > 0.13:  # its bullet is a drawing
+                lines[0].text = f"{BULLET} {lines[0].text}"
+        self.printed += lines
+        self.marks, self.in_item = [], False
+
+    def lines(self, element: Any) -> list[Line]:
+        def marks(each: Any) -> list[int]:
+            return [*each.marked_content_ids, *(mark for child in each.children for mark in marks(child))]
+
+        return lines_of((item for mark in marks(element) for item in self.items.get(mark, ())), self.page, self.height)
+
+    def table(self, element: Any) -> bool:
+        """False if it has one column, or holds other tables, and so only lays the page out."""
+        rows = [list(_under(row, "TD", "TH")) for row in _under(element, "TR")]
+        if (
+            not (everything := self.lines(element))
+            or all(len(row) < 2 for row in rows)
+            or any(_under(element, "Table"))
+        ):
+            return False
+        cells = [[(cell, self.lines(cell)) for cell in row] for row in rows]
+        cells = [row for row in cells if any(lines for _, lines in row)]
+        grid = spread([(_text(lines), *_spans(cell)) for cell, lines in row] for row in cells)
+        full = [row for row in cells if len(row) == len(grid[0])]
+        for row, texts in zip(cells, grid, strict=True):
+            if len(row) < len(texts) and not texts[-1]:  # empty cells may have no tags, so the others go by their place
+                if not full or any(_spans(cell)[1] > 1 for each in cells for cell, _ in each):
+                    return False
+                columns = [[line for _, lines in column for line in lines] for column in zip(*full, strict=True)]
+                texts[:] = _placed([lines for _, lines in row if lines], columns)
+        named = [all(cell.type == "TH" or all(line.bold for line in lines) for cell, lines in row) for row in cells]
+        start = len(self.printed)
+        for row in rows:
+            for cell in row:
+                self.element(cell)  # which takes its pieces
+        names = [*named, False].index(False)
+        self.printed[start:] = [Table(grid, [self.page] * len(grid), names, 0, math.inf, everything[0].y)]
+        return True
+
+
+def _text(lines: list[Line]) -> str:
+    return clean(joined([line.text for line in lines]))
+
+
+def _placed(cells: list[list[Line]], columns: list[list[Line]]) -> list[str]:
+    """Each cell's text in the column whose lines are nearest to it."""
+
+    def distance(line: Line, column: list[Line]) -> float:
+        return min((max(line.left - each.right, each.left - line.right, 0) for each in column), default=math.inf)
+
+    places = [min((distance(cell[0], column), at) for at, column in enumerate(columns))[1] for cell in cells]
+    return [
+        " ".join(_text(cell) for cell, place in zip(cells, places, strict=True) if place == at)
+        for at in range(len(columns))
+    ]
+
+
+def _spans(cell: Any) -> tuple[int, int]:
+    across, down = (cell.attributes.get(name) for name in ("ColSpan", "RowSpan"))
+    return int(across) if isinstance(across, float) else 1, int(down) if isinstance(down, float) else 1
