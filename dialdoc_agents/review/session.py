@@ -3,18 +3,16 @@
 import secrets
 import threading
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from dialdoc_agents.chat.answer import Answer
 from dialdoc_agents.chat.assistant import Assistant
-from dialdoc_agents.chat.conversation import Answer, Conversation
-from dialdoc_agents.chat.small_talk import small_talk
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.settings import ChatSettings
+from dialdoc_agents.chat.small_talk import small_talk
 from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import DialdocError, require
-from dialdoc_agents.data.dialogue import Role
 from dialdoc_agents.documents.document import Document, Span
 from dialdoc_agents.review.log import ChatLog, LoggedTurn, Rating
 
@@ -27,14 +25,6 @@ class Side:
     record: LoggedTurn
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A turn that has been answered, but is not yet part of the session."""
-
-    sides: list[Side]
-    conversations: dict[str, Conversation]  # as they stand after it
-
-
 class Session:
     """Takes one turn at a time. Each is given the library, so that documents can come and go during a chat."""
 
@@ -43,7 +33,6 @@ class Session:
         self.turns: list[list[Side]] = []  # for each turn, the answers in the order shown
         self._assistants = assistants
         self._id = secrets.token_hex(8)
-        self._conversations: dict[str, Conversation] = {}
         self._rating = threading.Lock()
 
     @property
@@ -53,14 +42,13 @@ class Session:
     def ask(self, library: Library, text: str) -> list[Side]:
         return self.keep(self.draft(library, text))
 
-    def draft(self, library: Library, text: str) -> Draft:
+    def draft(self, library: Library, text: str) -> list[Side]:
         """Each model's answer, in a new random order. This changes nothing, so a turn can be abandoned at any point."""
         require(len(self.turns) < limits.CONVERSATION_TURNS, "This conversation is at its limit. Start a new one.")
         names = secrets.SystemRandom().sample(list(self._assistants), len(self._assistants))
-        conversations = {name: self._continued(name, library) for name in names}
         sides, now = [], datetime.now(UTC)
-        for name, conversation in conversations.items():
-            answer = conversation.ask(text)
+        for name in names:
+            answer = self._assistants[name].conversation(library, history=self._history(name, library)).ask(text)
             declined = answer.span is None and not small_talk(text)
             shown = _blinded(answer, declined) if self.blind else answer
             span = _span_of(answer, library)
@@ -68,15 +56,14 @@ class Session:
                 self._id, len(self.turns), name, text, shown.reply, span, declined=declined, asked_at=now
             )
             sides.append(Side(shown, record))
-        return Draft(sides, conversations)
+        return sides
 
-    def keep(self, draft: Draft) -> list[Side]:
+    def keep(self, draft: list[Side]) -> list[Side]:
         """Make a draft the next turn. If it can't be logged, it never happened."""
         if self.log:
-            self.log.add_turn(*(side.record for side in draft.sides))
-        self.turns.append(draft.sides)
-        self._conversations = draft.conversations
-        return draft.sides
+            self.log.add_turn(*(side.record for side in draft))
+        self.turns.append(draft)
+        return draft
 
     def rate(self, turn: int, answer: int, rating: Rating) -> None:
         """Replace an answer's rating. If that can't be logged, the earlier one stands."""
@@ -93,21 +80,16 @@ class Session:
         spans = (span for record in self._records() for span in (record.span, record.rating.correction))
         return any(span and span.document.id == document.id for span in spans)
 
-    def forget_library(self) -> None:
-        """Let go of the last turn's library. The history stays."""
-        self._conversations = {}
-
     def _records(self) -> list[LoggedTurn]:
         return [side.record for sides in self.turns for side in sides]
 
-    def _continued(self, name: str, library: Library) -> Conversation:
-        if (conversation := self._conversations.get(name)) and conversation.library is library:
-            return copy(conversation)
-        history: list[tuple[Role, str]] = []
+    def _history(self, model: str, library: Library) -> list[tuple[str, str]]:
+        """A model's own answered turns, but for those about documents that have gone."""
+        history, names = [], set(library.names)
         for record in self._records():
-            if record.model == name and record.span and record.span.document.id in library.names:
+            if record.model == model and record.span and record.span.document.id in names:
                 history += [("user", record.user), ("agent", record.reply)]
-        return self._assistants[name].conversation(library, history=history)
+        return history
 
 
 def _span_of(answer: Answer, library: Library) -> Span | None:

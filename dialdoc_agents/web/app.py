@@ -82,7 +82,7 @@ def create_app(
         last: Annotated[int | None, Query(ge=0)] = None,
     ) -> schemas.DocumentText:
         """A document's units, or those from `first` to `last`. All joined are the text of `start` and `end`."""
-        return document_text(visit.shelf.document(index), first, last)
+        return document_text(visit.desk.document(index), first, last)
 
     @app.delete("/api/conversations/{conversation}/documents/{index}")
     async def remove(visit: Annotated[Visit, Depends(visits.get)], index: int) -> schemas.ConversationInfo:

@@ -13,7 +13,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
 
-from dialdoc_agents.chat.conversation import Answer
+from dialdoc_agents.chat.answer import Answer
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.documents.document import Span
 from dialdoc_agents.documents.reading import parse_document
@@ -58,7 +58,6 @@ class StandInConversation:
         for document in reversed(self.library.documents):
             if found := re.search(pattern, document.text, re.DOTALL):
                 span = document.run(*Span(document, *found.span()).units).stripped()
-                self.history += (("user", text), ("agent", span.text))
                 other = Answer.at(document.run(0, 0), "", 0.05)
                 return replace(
                     Answer.at(span, span.text, self.model.confidence), runners_up=(other,), note=self.model.note

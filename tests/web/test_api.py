@@ -183,9 +183,9 @@ def test_scripts_are_scripts_whatever_the_system_calls_them(site, monkeypatch):
 
 
 def test_what_was_not_read_is_listed(serve):
-    site = serve([replace(TABLE, notes=("Page 2 of t.md is a scan.",))])
-    assert site.client.get(at := site.start()).json()["skipped"] == ["Page 2 of t.md is a scan."]
-    assert site.client.get(f"{at}/documents/0?first=99").json()["notes"] == ["Page 2 of t.md is a scan."]
+    site = serve([replace(TABLE, notes=("page 2 is a scan.",))])
+    assert site.client.get(at := site.start()).json()["skipped"] == ["t.md: page 2 is a scan."]
+    assert site.client.get(f"{at}/documents/0?first=99").json()["notes"] == ["page 2 is a scan."]
 
 
 @given(st.lists(st.integers(0, len(TABLE.text)), min_size=2, max_size=2, unique=True).map(sorted))

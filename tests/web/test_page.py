@@ -233,13 +233,11 @@ class TestItNeverClaimsWhatDidNotHappen:
 
     def test_pages_and_notes_agree_with_the_citation(self, visit, serve):
         document = Document.from_units("a.pdf", ["It starts here. ", "It ends there.\n"])
-        page = visit(
-            serve([replace(document, pages=(1, 3), notes=("Page 2 of a.pdf is a scan.",))], [{"note": "Mind."}])
-        )
+        page = visit(serve([replace(document, pages=(1, 3), notes=("page 2 is a scan.",))], [{"note": "Mind."}]))
         expect(ask(page, "ends")).to_contain_text(re.compile(r"a.pdf · page 3.*Mind\."))
         assert page.locator(".chosen").evaluate("node => node.previousSibling.textContent") == "Page 3"
         page.click("#skipped summary")
-        expect(page.locator("#skipped li")).to_have_text(["Page 2 of a.pdf is a scan."])
+        expect(page.locator("#skipped li")).to_have_text(["a.pdf: page 2 is a scan."])
 
     def test_compared_answers_look_alike(self, visit, serve):
         page = visit(serve(models=[{"confidence": 0.99, "note": "Approved."}, {}], token="t"), "/?token=t")

@@ -14,7 +14,7 @@ from dialdoc_agents.web.schemas import Place
 Slots = tuple[Document | None, ...]  # a removed upload leaves a None, so a number never comes to mean another
 
 
-class Shelf:
+class Desk:
     """It never changes, so a turn can go on with one while the next is being indexed."""
 
     def __init__(self, served: Library | None, slots: Slots = ()) -> None:
@@ -35,8 +35,7 @@ class Shelf:
 
     @property
     def skipped(self) -> list[str]:
-        served = [] if self.served is None else self.served.skipped
-        return [*served, *(note for document in self.uploads for note in document.notes)]
+        return [] if self.library is None else self.library.skipped
 
     def document(self, number: int) -> Document:
         names = self.names
