@@ -1,25 +1,36 @@
 """`-m dialdoc/assistant`: chooses the span, then writes the reply. Training it only stores its parts together."""
 
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from parlai.core.message import Message
 from parlai.core.opt import Opt
 from parlai.core.params import ParlaiParser
+from parlai.utils import logging
 
-from dialdoc_agents.agents.base import DialdocAgent
+from dialdoc_agents.agents.base import DialdocAgent, span_fields
 from dialdoc_agents.agents.messages import ExampleMessage
+from dialdoc_agents.agents.options import add_settings, is_training_run
 from dialdoc_agents.agents.responder import reply_fields
-from dialdoc_agents.chat.assistant import Assistant, save_assistant
-from dialdoc_agents.chat.conversation import Answer, Conversation
+from dialdoc_agents.chat.answer import Answer
+from dialdoc_agents.chat.assistant import Assistant
+from dialdoc_agents.chat.collection import Collection
+from dialdoc_agents.chat.conversation import Conversation
+from dialdoc_agents.chat.library import Library
+from dialdoc_agents.chat.llm import KEY_VARIABLE, LanguageModel
+from dialdoc_agents.chat.settings import ChatSettings
 from dialdoc_agents.common.errors import DialdocError, require
+from dialdoc_agents.common.options import updated
 from dialdoc_agents.data.dialogue import Example
+from dialdoc_agents.data.messages import OpenQuestion
 from dialdoc_agents.documents.document import Document
-from dialdoc_agents.documents.reading import read_documents
 from dialdoc_agents.models.manifest import Manifest
-from dialdoc_agents.review.approvals import read_approvals
+from dialdoc_agents.review.build import build_assistant
 from dialdoc_agents.zoo.catalogue import locate
+
+_LLM_OPTIONS = ("llm", "llm_model", "llm_timeout")
 
 
 class AssistantAgent(DialdocAgent):
@@ -32,6 +43,17 @@ class AssistantAgent(DialdocAgent):
         group.add_argument("--extractor", help="a trained extractor or ensemble, or an assistant whose own to use")
         group.add_argument("--responder", help="a trained responder, or an assistant whose own to use")
         group.add_argument("--document", help="for a chat: the file or folder to talk about")
+        group.add_argument("--exclude", nargs="+", metavar="GLOB", help="leave out these files of that folder")
+        add_settings(parser, "Chat", ChatSettings())
+        group = parser.add_argument_group("Language model")
+        group.add_argument(
+            "--llm",
+            metavar="URL",
+            help="word replies with this OpenAI-compatible server, which is sent the dialogue and the chosen "
+            f"passages; its key is read from {KEY_VARIABLE}",
+        )
+        group.add_argument("--llm-model", help="that server's name for its model")
+        group.add_argument("--llm-timeout", type=float, help="after this many seconds, reply with the quote")
         parser.set_defaults(max_train_steps=1)
         return parser
 
@@ -40,10 +62,20 @@ class AssistantAgent(DialdocAgent):
         names = [self.opt.get(part) or (self.folder if stored else None) for part in ("extractor", "responder")]
         require(all(names), "An assistant needs --extractor and --responder, or the --model-file of a stored one.")
         self._extractor, self._responder = (locate(str(name)) for name in names)
-        self._stored = stored
+        self._settings = updated(ChatSettings.of(self._extractor), self.opt)
+        self._llm = LanguageModel.from_options(*map(self.opt.get, _LLM_OPTIONS))
+        require(
+            not (self._llm and is_training_run(self.opt)),
+            "--llm is never stored with an assistant. Leave it out here, and give it when you chat.",
+        )
+        self._built = False
+        self._collections: dict[Path, Collection] = {}
         self._conversation: Conversation | None = None
         if self.opt.get("document"):
-            self.talk_about(read_documents(Path(self.opt["document"])))
+            library = Library.open(Path(self.opt["document"]), self.opt.get("exclude") or ())
+            for message in library.skipped:
+                logging.warning(message)
+            self._conversation = self.assistant.conversation(library)
         elif self.opt.get("interactive_mode"):
             require(self.opt.get("task") != "interactive", "Say what to talk about: --document PATH, or -t doc2dial.")
 
@@ -68,17 +100,29 @@ class AssistantAgent(DialdocAgent):
 
     @cached_property
     def assistant(self) -> Assistant:
-        return Assistant(self._extractor, self._responder, self.hardware)
+        return Assistant(self._extractor, self._responder, self.hardware, settings=self._settings, llm=self._llm)
 
     def learn(self, examples: list[Example]) -> None:
-        require(
-            not self._stored,
-            f"{self.folder} already holds an assistant. To fine-tune one, train an extractor or a responder with it "
-            "as --init-model, and a new --model-file.",
-        )
-        approvals = read_approvals([Path(name) for name in self.opt.get("dialogues") or ()])
-        save_assistant(self.model_folder, self._extractor, self._responder, approvals.answers)
-        self.save_options(extractor=None, responder=None)
+        self.save()
+
+    def save(self, path: str | None = None) -> None:
+        """ParlAI calls this even if there was no example to learn from, as when every correction is a refusal."""
+        if is_training_run(self.opt) and not self._built:
+            dialogues = [Path(name) for name in self.opt.get("dialogues") or ()]
+            print(build_assistant(self.model_folder, self._extractor, self._responder, dialogues, self._settings))
+            self.save_options(extractor=None, responder=None)
+            self._built = True
 
     def answer(self, examples: list[Example]) -> list[dict[str, Any]]:
         return [reply_fields(reply) for reply in self.assistant.reply([example.query for example in examples])]
+
+    def answer_spans(self, examples: list[Example]) -> list[dict[str, Any]]:
+        return [span_fields(ranking) for ranking in self.assistant.extractor.rank([each.query for each in examples])]
+
+    def search(self, questions: list[OpenQuestion]) -> list[dict[str, Any]]:
+        rankings = []
+        for folder, group in groupby(questions, key=lambda question: question.collection):
+            if folder not in self._collections:
+                self._collections[folder] = Collection(self.assistant, folder)
+            rankings += self._collections[folder].rank([question.history for question in group])
+        return [span_fields(ranking) | {"document": ranking[0].span.document.id} for ranking in rankings]
