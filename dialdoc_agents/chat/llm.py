@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.data.dialogue import Utterance
 from dialdoc_agents.documents.document import Span
+from dialdoc_agents.documents.readers.parts import visible
 from dialdoc_agents.models.response.guard import fault_in_answer
 from dialdoc_agents.models.response.wording import quote
 
@@ -130,7 +131,8 @@ class LanguageModel:
                 raise Unusable("refused")
             if choice.finish_reason == "length":
                 raise Unusable("was cut off")
-            return choice.message.content.rpartition("</think>")[2].strip()  # some servers leave the reasoning in
+            text = choice.message.content.rpartition("</think>")[2]  # some servers leave the reasoning in
+            return "\n".join(visible(text).splitlines()).strip()
         except (TimeoutError, openai.APITimeoutError) as error:
             raise Unusable(f"didn't answer within {self.timeout:g} s") from error
         except openai.APIStatusError as error:

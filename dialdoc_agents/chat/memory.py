@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from rapidfuzz.distance import Indel
+
 from dialdoc_agents.chat.approved import Approved
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.questions import OTHER_WORDS, Question, cosines_needed, subject_of
@@ -13,7 +15,7 @@ from dialdoc_agents.data.dialogue import Utterance
 from dialdoc_agents.documents.document import Span
 
 _SUREST = 0.99
-_UNMATCHED_WORDS = 6  # more than two slips and a changed word would leave
+_SLIPPED = 4  # letters added or dropped: a question with no word in common is compared only if it is this near
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Memory:
         return None
 
     def _match(self, asked: Question, stored: Question, library: Library) -> _Match | None:
-        if len(asked.stems.keys() ^ stored.stems.keys()) > _UNMATCHED_WORDS:
+        if asked.stems.keys().isdisjoint(stored.stems) and Indel.distance(asked.plain, stored.plain) > _SLIPPED:
             return None
         asked, stored = _respelled(asked, stored, library)
         if asked.plain == stored.plain:

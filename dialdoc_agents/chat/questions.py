@@ -20,6 +20,7 @@ from dialdoc_agents.models.response.guard import opposites_of
 SAME_WORDS, OTHER_WORDS = 0.8, 0.92  # the cosine that two questions need, if their content words are the same or not
 _SYNONYMS = 0.6  # the cosine that two words need, if one stands for the other
 _MOST_SHARED = 4  # content words; beside more, a changed one hardly moves the embedding
+_MOST_LEANING = 3  # content words; with more, a turn names its own subject
 
 _WORD = re.compile(r"\w+(?:'\w+|[+#]+)?")
 _ASKS_FOR = re.compile(
@@ -78,8 +79,8 @@ class Question:
 
     @cached_property
     def leans_back(self) -> bool:
-        """Whether it needs an earlier turn: it has no content, or a pronoun with nothing before it to stand for."""
-        match = _POINTS_BACK.search(self.text)
+        """Whether it needs an earlier turn: it says little, and has a pronoun with nothing before it to stand for."""
+        match = _POINTS_BACK.search(self.text) if len(self.stems) <= _MOST_LEANING else None
         return not self.stems or bool(match and len(Question(self.text[: match.start()]).stems) < 2)
 
     def after(self, markers: set[str]) -> set[tuple[str, str]]:

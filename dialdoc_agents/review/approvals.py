@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 
 from dialdoc_agents.chat.approved import Approved, path_of
@@ -32,7 +33,7 @@ _NOT_STORED = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Verdict:
     says: _Says
     time: datetime
@@ -48,18 +49,33 @@ class _Verdict:
         earlier = [turn for turn in history[:-1] if not small_talk(turn.text)]
         return cls(says, time, exchange.document, replace(answer, subject=subject_of([*earlier, history[-1]])))
 
-    def replaces(self, earlier: "_Verdict") -> bool:
+    @cached_property
+    def question(self) -> Question:
+        return Question(self.answer.question)
+
+    @cached_property
+    def _quoted(self) -> str:
+        return Question(self.answer.quote).plain
+
+    def ends(self, earlier: "_Verdict") -> bool:
         """Given one question. Different files keep their own answers, even if they share a name."""
+        if self.says is _Says.WRONG:
+            return self._is_about(earlier)
         if self.document and earlier.document:
             return self.document.text == earlier.document.text
         return not self.document
 
-    def rejects(self, earlier: Approved) -> bool:
+    def may_reject(self, earlier: "_Verdict") -> bool:
+        """Whether a rewording is the same question is settled in the chat, which has the embedder."""
+        related = not self.question.stems.keys().isdisjoint(earlier.question.stems)
+        return related and self.answer.subject == earlier.answer.subject and self._is_about(earlier)
+
+    def _is_about(self, earlier: "_Verdict") -> bool:
         """A "No" is about the answer that was shown, and says nothing against another."""
-        if self.answer.declines or earlier.declines:
-            return self.answer.declines == earlier.declines
-        shown, approved = sorted((Question(each.quote).plain for each in (self.answer, earlier)), key=len)
-        return path_of(self.answer.document)[0] == path_of(earlier.document)[0] and shown in approved
+        if self.answer.declines or earlier.answer.declines:
+            return self.answer.declines == earlier.answer.declines
+        shorter, longer = sorted((self._quoted, earlier._quoted), key=len)
+        return shorter in longer and path_of(self.answer.document)[0] == path_of(earlier.answer.document)[0]
 
 
 @dataclass(frozen=True)
@@ -68,7 +84,8 @@ class Approvals:
     skipped: list[tuple[str, str]] = field(default_factory=list)  # the cause, and the question
 
     def __str__(self) -> str:
-        refusals, follow_ups = (sum(bool(getattr(a, name)) for a in self.answers) for name in ("declines", "subject"))
+        refusals = sum(answer.declines for answer in self.answers)
+        follow_ups = sum(bool(answer.subject) for answer in self.answers)
         lines = [f"Stored {len(self.answers)} approved answer{'s' * (len(self.answers) != 1)}."]
         lines += [f"  Questions to decline: {refusals}."] * bool(refusals)
         lines += [f"  Follow-ups, which hold only after the same subject: {follow_ups}."] * bool(follow_ups)
@@ -80,38 +97,28 @@ class Approvals:
 
 def read_approvals(paths: Sequence[Path]) -> Approvals:
     """From every row and rating, in the order of their times."""
-    standing: list[_Verdict] = []
+    standing: dict[_Verdict, list[str]] = {}  # each with the questions that it was later rejected for
+    by_question: dict[tuple[str, str], list[_Verdict]] = {}
     skipped: list[tuple[str, str]] = []
-    by_question: dict[tuple[str, str], list[int]] = {}
-    gone: set[int] = set()
     for verdict in sorted(_verdicts(paths), key=lambda verdict: verdict.time):
-        answer = verdict.answer
-        same = by_question.setdefault((Question(answer.question).plain, Question(answer.subject).plain), [])
-        if verdict.says is _Says.WRONG:
-            ended, cause = [at for at in same if verdict.rejects(standing[at].answer)], 'withdrawn by a later "No"'
-            standing = [_rejected(each, verdict) for each in standing]
-        else:
-            ended, cause = [at for at in same if verdict.replaces(standing[at])], "replaced by a later rating or row"
-        gone.update(ended)
-        same[:] = [at for at in same if at not in ended]
-        skipped += [(cause, standing[at].answer.question) for at in ended]
-        if small_talk(answer.question):
-            skipped.append(("small talk", answer.question))
+        question, wrong = verdict.answer.question, verdict.says is _Says.WRONG
+        same = by_question.setdefault((verdict.question.plain, Question(verdict.answer.subject).plain), [])
+        ended = [earlier for earlier in same if earlier in standing and verdict.ends(earlier)]
+        for earlier in ended:
+            del standing[earlier]
+            skipped.append(
+                ('withdrawn by a later "No"' if wrong else "replaced by a later one", earlier.answer.question)
+            )
+        for earlier in filter(verdict.may_reject, standing if wrong else ()):
+            standing[earlier].append(question)
+        if small_talk(question):
+            skipped.append(("small talk", question))
         elif verdict.says is _Says.RIGHT or (verdict.says is _Says.RIGHTLY_DECLINED and ended):
-            same.append(len(standing))
-            standing.append(verdict)
+            same.append(verdict)
+            standing[verdict] = []
         elif not ended:
-            skipped.append((_NOT_STORED[verdict.says], answer.question))
-    return Approvals([verdict.answer for at, verdict in enumerate(standing) if at not in gone], skipped)
-
-
-def _rejected(earlier: _Verdict, verdict: _Verdict) -> _Verdict:
-    """Whether a rewording is the same question is settled in the chat, which has the embedder."""
-    answer, question = earlier.answer, verdict.answer.question
-    related = Question(question).stems.keys() & Question(answer.question).stems.keys()
-    if not (verdict.rejects(answer) and related and verdict.answer.subject == answer.subject):
-        return earlier
-    return replace(earlier, answer=replace(answer, rejected_for=(*answer.rejected_for, question)))
+            skipped.append((_NOT_STORED[verdict.says], question))
+    return Approvals([replace(each.answer, rejected_for=tuple(texts)) for each, texts in standing.items()], skipped)
 
 
 def _verdicts(paths: Sequence[Path]) -> Iterator[_Verdict]:

@@ -113,7 +113,7 @@ def test_a_table_dates_from_when_it_was_saved(rate, recall, tmp_path):
     assert str(read_approvals([tmp_path / "chats.jsonl", table])).splitlines() == [
         "Stored 2 approved answers.",
         "  Questions to decline: 2.",
-        "Skipped 1, replaced by a later rating or row: 'Any gym?'",
+        "Skipped 1, replaced by a later one: 'Any gym?'",
         "Skipped 1, small talk: 'Hello'",
     ]
     os.utime(table, (START.timestamp(),) * 2)

@@ -105,6 +105,7 @@ def test_it_words_the_span_and_gets_the_passages_as_data(mock, wording):
         (200, completion("I'm sorry, but I can't help with that."), "language model"),
         (200, completion("The pet deposit", "length"), "cut off"),
         (200, completion("NO ANSWER"), "found no answer"),
+        (200, completion(" \x1b[2J"), "wrote nothing"),
         (200, completion("Rent is free."), "strayed"),
         (200, completion("The pet deposit is $30."), "figure"),
     ],
@@ -173,16 +174,19 @@ STEPS = "1. Stop the service.\n2. Run sudo dpkg -i ../*.deb as root.\nDo not reb
         ("Stop the service, and do not reboot for 5 minutes.", "figure"),
         ("Stop the service, and see www.example.org.", "address"),
         ("Stop the service and reboot.", "reversed"),
-        ("Stop the service\x1b[2J.", "readable"),
         ("You can upgrade.", "strayed"),
         ("Stop the service and run sudo dpkg as root. Backups are automatic.", "strayed"),
-        ("Yes. Do not reboot for 10 minutes.", "reversed"),
         ('{"source": "Stop the service."}', "command"),
     ],
 )
 def test_the_guard(reply, fault):
     found = fault_in_answer(reply, STEPS, "Upgrades", ["Can I upgrade in 5 minutes?"])
     assert fault in found and bool(fault) == bool(found)
+
+
+def test_a_yes_cant_rest_on_a_no():
+    assert "reversed" in fault_in_answer("Yes. We don't pay for wine.", "We don't pay for wine.", "", ["Is it paid?"])
+    assert not fault_in_answer("No. We don't pay for wine.", "We don't pay for wine.", "", ["Is it paid?"])
 
 
 @pytest.mark.skipif("TEST_LLM_URL" not in os.environ, reason="needs a real server: see docs/llm.md")

@@ -87,8 +87,8 @@ def fault_in_answer(reply: str, span: str, heading: str, turns: Sequence[str]) -
     source = f"{heading}\n{span}"
     said, written, asked = (set(terms(text)) for text in (reply, source, " ".join(turns)))
     unnumbered = _LIST_NUMBER.sub("", reply)
-    if not reply or not reply.replace("\n", "").replace("\t", "").isprintable():
-        return "wrote nothing readable"
+    if not reply:
+        return "wrote nothing"
     if set(facts(unnumbered)) - set(facts(source)) or invents_a_fact(unnumbered, " ".join([source, *turns])):
         return "gave a figure, name or address that the source lacks"
     commands = [line.strip() for fenced, inline in _CODE.findall(reply) for line in (fenced or inline).splitlines()]
@@ -97,7 +97,8 @@ def fault_in_answer(reply: str, span: str, heading: str, turns: Sequence[str]) -
         return "changed a command"
     verdict = LEADING_ANSWER.match(reply)
     body = reply[verdict.end() :] if verdict else reply
-    if reverses(body, span) or (verdict and not NEGATION.search(verdict[0]) and NEGATION.search(span)):
+    yes_to_a_no = verdict and not NEGATION.search(verdict[0]) and NEGATION.search(split_sentences(span)[0])
+    if yes_to_a_no or reverses(body, span):
         return "may have reversed the source's meaning"
     claims = [set(terms(each)) for each in split_sentences(unnumbered) if not each.rstrip().endswith(":")]
     unfounded = any(claim and claim.isdisjoint(written) for claim in claims)
