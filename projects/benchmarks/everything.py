@@ -3,7 +3,7 @@
     python projects/benchmarks/everything.py --data DOC2DIAL [--only PART ...] [--smoke]
 
 No process is asked the same question twice, and the run starts with no index in the cache. It needs the hub's models
-and an otherwise idle machine; `research` also needs Apertium and WordNet. docs/benchmarks.md has each part's cost.
+and an otherwise idle machine; `research` also needs Apertium and WordNet.
 """
 
 import argparse
