@@ -13,8 +13,8 @@ from dialdoc_agents.chat.questions import Question, subject_of
 from dialdoc_agents.chat.small_talk import small_talk
 from dialdoc_agents.data.dialogue import Exchange, Utterance, with_histories
 from dialdoc_agents.data.tables import read_exchanges
-from dialdoc_agents.documents.document import Document, Span
-from dialdoc_agents.review.log import read_logs
+from dialdoc_agents.documents.document import Document
+from dialdoc_agents.review.log import LoggedTurn, read_logs
 from dialdoc_agents.review.training_data import logs_and_tables
 
 _UNTIMED = datetime.min.replace(tzinfo=UTC)
@@ -121,16 +121,19 @@ def read_approvals(paths: Sequence[Path]) -> Approvals:
     return Approvals([replace(each.answer, rejected_for=tuple(texts)) for each, texts in standing.items()], skipped)
 
 
+def _corrected(turn: LoggedTurn) -> Exchange:
+    """A turn that is left with no span has no reply either, since a chat forgets it."""
+    dialogue, span = f"{turn.conversation}/{turn.model}", turn.rating.correction or turn.span
+    if turn.rating.no_answer or not span:
+        return Exchange(dialogue, None, turn.user, "", None)
+    return Exchange(dialogue, span.document, turn.user, turn.reply, span)
+
+
 def _verdicts(paths: Sequence[Path]) -> Iterator[_Verdict]:
     """A table's rows date from when it was saved. Ratings that have no time come first."""
     logs, tables = logs_and_tables(paths)
     turns = read_logs(logs)
-    spans: list[Span | None] = [None if t.rating.no_answer else t.rating.correction or t.span for t in turns]
-    exchanges = [
-        Exchange(f"{turn.conversation}/{turn.model}", span.document if span else None, turn.user, turn.reply, span)
-        for turn, span in zip(turns, spans, strict=True)
-    ]
-    for turn, (exchange, history) in zip(turns, with_histories(exchanges), strict=True):
+    for turn, (exchange, history) in zip(turns, with_histories(map(_corrected, turns)), strict=True):
         rating, time = turn.rating, turn.rated_at or _UNTIMED
         if rating.correction or rating.no_answer or (rating.right_span and turn.span):
             yield _Verdict.on(exchange, history, _Says.RIGHT, time)

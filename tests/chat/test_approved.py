@@ -68,10 +68,15 @@ def test_a_correction_applies_wherever_it_was_made_or_is_asked(rate, recall, mad
 
 def test_a_follow_up_holds_after_its_own_subject(rate, recall):
     rate(["Where is the trip?", "Thanks", "How much does it cost?"], DAYS, Rating(correction=TRIP))
-    rate(["Is there a textbook?", "How much does it cost?"], None, Rating(correction=BOOK))
+    rate(["Is there a textbook?", "How much does it cost?"], HOME, Rating(correction=BOOK))
     assert recall("Tell me about the trip", "When is it?", "How much does it cost?") == TRIP
     assert recall("Which textbook do I need?", "How much does it cost?") == BOOK
     assert recall("Is there parking?", "How much does it cost?") is recall("How much does it cost?") is None
+
+
+def test_a_declined_question_is_no_subject(rate, recall):
+    rate(["Who is Napoleon?", "How much does it cost?"], None, Rating(correction=TRIP))
+    assert recall("How much does it cost?") == TRIP
 
 
 def test_the_latest_rating_stands_whatever_the_order_of_the_chats(rate, recall):
