@@ -104,6 +104,12 @@ def test_a_damaged_export_is_made_again(made, bert, tmp_path):
         path.write_bytes(content[: len(content) // 2])
         assert np.array_equal(Embedder(bert, ENGINE).embed(TEXTS), wanted)
     assert len(made) == 3
+    (path,) = (tmp_path / "cache").rglob("model.blob")
+    size = path.stat().st_size
+    path.unlink()
+    path.write_bytes(bytes(size))
+    with pytest.raises(DialdocError, match="Delete that folder"):
+        Embedder(bert, ENGINE).embed(TEXTS)
 
 
 def test_a_model_that_suffers_from_int8_runs_in_fp32(made, bert, cpu, monkeypatch):
@@ -170,6 +176,18 @@ def test_the_engine_contacts_nobody_and_needs_no_heavy_library(models, tmp_path)
     assert output.strip() == "int8 []"
     assert (tmp_path / "seen").read_text().split() == ["watching"] * 2  # the process itself, and its export
     assert not list(home.rglob("*intel*"))
+
+
+def test_one_question_needs_neither_torch_nor_much_memory(fast, handbook):
+    script = (
+        "import sys, psutil; from dialdoc_agents.cli import main; main(sys.argv[1:]);"
+        "print(sys.modules.keys() & {'torch', 'transformers', 'lightgbm', 'sklearn', 'parlai'},"
+        "psutil.Process().memory_info().rss < 600e6)"
+    )
+    ask = ["ask", handbook, "How many days off do I get?", "--model", "zoo:dialdoc/fast/model", "--no-cuda"]
+    output = subprocess.check_output([sys.executable, "-c", script, *ask], text=True)
+    assert "27 days" in output
+    assert output.endswith("set() True\n")
 
 
 def test_the_default_models_agree_with_torch(fast, cpu, handbook, validation):
