@@ -1,15 +1,15 @@
-"""What dialdoc refuses. Each limit is well above real use; docs/documents.md lists them."""
+"""What dialdoc refuses. Each limit is well above real use; docs/files.md and docs/serving.md list them."""
 
 from dialdoc_agents.common.errors import require
 
 FILE_BYTES = 100_000_000
-UNPACKED_BYTES = 500_000_000  # of a DOCX
+UNPACKED_BYTES = 500_000_000  # of an office file or EPUB
 PAGES = 5_000
 DOCUMENT_CHARACTERS = 10_000_000
 DOCUMENT_UNITS = 300_000
-SOURCE_CHARACTERS = 25_000_000  # of plain text or Markdown, with its spacing and any embedded pictures
+SOURCE_CHARACTERS = 25_000_000  # of plain text, Markdown or CSV, with its spacing and any embedded pictures
 LINES = 500_000  # of the same
-ELEMENTS = 1_000_000  # of HTML, or of a DOCX's XML
+ELEMENTS = 1_000_000  # of HTML, or of an office file's XML
 NESTING = 200  # of HTML elements
 COLUMNS = 200  # of a table
 FOLDER_FILES = 200_000

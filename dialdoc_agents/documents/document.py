@@ -51,7 +51,7 @@ class Document:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Document":
-        blocks = [Block(**_tuples(block) | {"kind": Kind(block["kind"])}) for block in content.get("blocks", ())]
+        blocks = [Block(**_tuples(block | {"kind": Kind(block["kind"])})) for block in content.get("blocks", ())]
         return cls(**_tuples(content | {"blocks": blocks}))
 
     @staticmethod

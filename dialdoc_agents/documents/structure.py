@@ -32,7 +32,7 @@ class Block:
 
 def inferred_blocks(units: Sequence[str]) -> tuple[Block, ...]:
     """For text that comes with nothing but its units, as Doc2Dial's does: a heading is a line after a blank one."""
-    blocks, first = [], 0
+    blocks, first = list[Block](), 0
     headings = [unit.startswith(("\n\n", "\r\n\r\n")) and unit.endswith("\n") for unit in units]
     for index, unit in enumerate(units):
         if headings[index]:

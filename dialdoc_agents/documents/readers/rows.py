@@ -46,7 +46,8 @@ def table_rows(grid: Grid, header_rows: int, group: int, level: int = 0, *, name
     rows, header_rows = rows[titles:], max(0, header_rows - titles)
     depth = 2 if len(rows) > 2 and _divides(rows[0], rows[1]) else 1
     if named and depth == 1 and len(rows) > 2 and _names_again(*rows[:3]):
-        depth, rows[0] = 2, tuple(accumulate(rows[0], lambda left, name: name or left)) if all(rows[1]) else rows[0]
+        groups = list(accumulate(rows[0], lambda left, name: name or left))
+        depth, rows[0] = 2, tuple(groups) if all(rows[1]) else rows[0]
     if 0 < header_rows < len(rows):
         depth = max(depth, header_rows)
     elif not (_names_figures(rows[depth - 1 :]) or (named and len(rows) > 1 and _are_names(rows[0]))):
@@ -61,6 +62,7 @@ def table_rows(grid: Grid, header_rows: int, group: int, level: int = 0, *, name
 def sheet_rows(grid: Grid, group: int, *, named: bool = False) -> Iterator[Part]:
     """A sheet's first row names its columns, unless there are only two, which may be labels and values."""
     check_columns(max(map(len, grid), default=0))
+    limits.at_most(sum(map(any, grid)), limits.DOCUMENT_UNITS, "rows")
     columns = [column for column in zip_longest(*grid, fillvalue="") if any(column)]
     tables: list[list[Sequence[str]]] = [[]]
     for before, row in pairwise([("",), *zip(*columns, strict=True)]):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from statistics import median
 
+from dialdoc_agents.common import limits
 from dialdoc_agents.documents.readers.columns import RULE, grid_at
 from dialdoc_agents.documents.readers.pages import (
     ITEM,
@@ -31,6 +32,7 @@ _WRAPPED_AT = range(28, 135)  # characters
 
 
 def text_parts(text: str) -> list[Part]:
+    limits.at_most(len(text) - text.count("  ") * 2, limits.DOCUMENT_CHARACTERS, "characters")  # before the slow part
     text = _FRAME.sub(r"\1  \2", visible(text))
     pages = without_running_lines([[line.rstrip() for line in page.split("\n")] for page in text.split("\f")])
     lines = without_contents([line for page in pages for line in page])

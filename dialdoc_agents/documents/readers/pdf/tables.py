@@ -31,7 +31,7 @@ def table_of(block: Any, page: Any, items: list[Any], lines: list[Line], above: 
     grid = [[lines_of(inside(items, cell.bbox), 0, 1) for cell in row] for row in rows]
     if sum(any(len(line.pieces) > 1 for cell in row for line in cell) for row in grid) > max(1, len(rows) / 4):
         return None  # its cells hold several columns, so it ran two tables together
-    texts, bold, heights = [], [], []
+    texts, bold, heights = list[list[str]](), [], []
     for row, cells in zip(rows, grid, strict=True):
         whole = [_cell_text(cell.text, within) for cell, within in zip(row, cells, strict=True)]
         parts = _split(cells, is_first=not texts)
