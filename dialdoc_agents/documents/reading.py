@@ -142,14 +142,3 @@ def read_document(path: Path, name: str | None = None) -> Document:
     if path.is_file():
         check_format(printable(name or path.name))
     return parse_document(name or path.name, read_bytes(path))
-
-
-def read_documents(path: Path) -> list[Document]:
-    import logging
-
-    from dialdoc_agents.documents.folders import read_folder
-
-    documents, skipped = read_folder(path)
-    for message in skipped:
-        logging.getLogger(__name__).warning("Skipped. %s", message)
-    return documents
