@@ -1,11 +1,8 @@
 """What kind of thing each stretch of a document is."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-
-_ADDRESS = re.compile(r" <(?:https?|ftp)://[^\s<>]+>|(?<=\])\(https?://[^\s()]+\)")
 
 
 class Kind(StrEnum):
@@ -43,8 +40,3 @@ def inferred_blocks(units: Sequence[str]) -> tuple[Block, ...]:
             continue
         first = index + 1
     return tuple(blocks)
-
-
-def without_addresses(text: str) -> str:
-    """For a model's input. The readers write a link as its text and then `<its address>`."""
-    return _ADDRESS.sub("", text)

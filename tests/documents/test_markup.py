@@ -3,7 +3,7 @@
 import pytest
 
 from dialdoc_agents.documents.reading import parse_document
-from dialdoc_agents.documents.structure import Kind, without_addresses
+from dialdoc_agents.documents.structure import Kind
 
 HTML = {
     "Refunds are <del>not</del> available.": "Refunds are available.",
@@ -106,7 +106,3 @@ def test_long_code_is_cut_at_lines():
 @pytest.mark.parametrize(("charset", "text"), [("koi8-r", "Отпуск"), ("shift_jis", "休暇"), ("iso-8859-1", "Café")])
 def test_a_declared_charset_is_honoured(charset, text):
     assert parse_document("a.html", f"<meta charset={charset}><p>{text}".encode(charset)).text == f"{text}\n"
-
-
-def test_models_can_go_without_addresses():
-    assert without_addresses("Use this form <https://a.example/f> as <your name>.") == "Use this form as <your name>."
