@@ -56,7 +56,10 @@ def without_running_lines(pages: Sequence[Sequence[str]]) -> list[list[str]]:
 
     def outer(page: Sequence[str]) -> dict[int, str]:
         filled = [at for at, line in enumerate(page) if line.strip()]
-        return {at: re.sub(r"(?i)(?:page |\s\s)\d+|^\d+\s\s", "", page[at].strip()) for at in filled[:1] + filled[-1:]}
+        return {
+            at: re.sub(r"(?i)(?:page |\s\s)\d+|^\d+\s\s", "", page[at].strip()).replace(" ", "")
+            for at in filled[:1] + filled[-1:]
+        }
 
     if len(pages) == 1:
         return [list(pages[0])]
