@@ -24,7 +24,7 @@ SCRIPTS = {
     "multiprocessing_train": multiprocessing_train.MultiProcessTrain,
     "train_model": train_model.TrainModel,
 }
-TESTED_ELSEWHERE = {"serve", "--compare", "interactive", "local_human", "run", "multiprocessing_train"}
+TESTED_ELSEWHERE = {"serve", "--compare", "--llm", "interactive", "local_human", "run", "multiprocessing_train"}
 TINY_ENCODERS = {"roberta": "roberta", "electra": "electra", "bert": "bert", "mlm": "roberta", "responder": "t5"}
 
 
@@ -65,8 +65,8 @@ def desk(tmp_path, monkeypatch, handbook):
     SimpleDocTemplate("handbook.pdf").build([Paragraph(text, style) for text in handbook.read_text().split("\n\n")])
     (tmp_path / "handbooks").mkdir()
     shutil.copy("handbook.pdf", "handbooks")
-    rows = ["document,user,span", "handbook.pdf,Who do I call?,the IT desk", "handbook.pdf,Holidays?,27 days"]
-    (tmp_path / "mine.csv").write_text("\n".join(rows))
+    shutil.copytree(ROOT / "projects/handbooks", "projects/handbooks")
+    (tmp_path / "mine.csv").write_text(*blocks("docs/own-data.md", "csv"))
     return tmp_path
 
 
@@ -96,9 +96,15 @@ def test_training_and_the_zoo(desk, encoders, capsys):
 def test_chatting_rating_and_fine_tuning(desk, encoders, capsys, monkeypatch):
     turns = iter(["What is the notice period?", "/quit"] * 9)
     monkeypatch.setattr("builtins.input", lambda prompt: next(turns) if "You" in prompt else "y")
-    run("docs/documents.md", encoders)
-    output = capsys.readouterr().out
-    assert "27 days" in output and output.count('"The notice period is one month."') == 3
+    for page, expected in (
+        ("documents", "handbook.pdf, page 1"),
+        ("files", "gym.md"),
+        ("serving", "right span, %"),
+        ("own-data", "one month"),
+    ):
+        run(f"docs/{page}.md", encoders)
+        assert expected in capsys.readouterr().out, page
+    assert (desk / "runs/my-assistant/approved.json").is_file()
 
 
 @pytest.mark.usefixtures("fast", "desk")

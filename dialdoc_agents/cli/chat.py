@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.imports import import_without
 from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def _assistant(args: argparse.Namespace, model: str, llm: "LanguageModel | None"
 
 
 def _ask(args: argparse.Namespace) -> None:
+    import_without("bm25s", "scipy", "numba", "jax")  # it would import them, and not use them
     llm, library = _llm(args), _library(args)  # before the models, so that a bad option or file is reported at once
     gc.disable()  # one answer leaves no garbage worth looking for
     try:

@@ -78,3 +78,10 @@ def test_serve_with_a_host_a_log_in_its_folder_and_an_upload(folder):
         server.kill(signal.SIGINT)
         server.expect(pexpect.EOF)
         assert b"Traceback" not in server.before
+
+
+@pytest.mark.usefixtures("fast")
+def test_ask_says_when_the_language_model_failed(handbook, server, capsys):
+    options = ["--model", FAST, "--llm", f"{server[1]}/v1", "--llm-model", "any"]  # this server refuses every POST
+    assert main(["ask", str(handbook), "What is the notice period?", *options]) == 0
+    assert re.search(r"one month.*This is a quote", capsys.readouterr().out, re.DOTALL)
