@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby, pairwise, zip_longest
+from itertools import groupby, pairwise, zip_longest
 
 from dialdoc_agents.common import limits
 from dialdoc_agents.common.errors import require
@@ -46,7 +46,7 @@ def table_rows(grid: Grid, header_rows: int, group: int, level: int = 0, *, name
     rows, header_rows = rows[titles:], max(0, header_rows - titles)
     depth = 2 if len(rows) > 2 and _divides(rows[0], rows[1]) else 1
     if named and depth == 1 and len(rows) > 2 and _names_again(*rows[:3]):
-        groups = list[str](accumulate(rows[0], lambda left, name: name or left))
+        groups = [next(filter(None, rows[0][at::-1]), "") for at in range(width)]  # a blank is under the one before
         depth, rows[0] = 2, tuple(groups) if all(rows[1]) else rows[0]
     if 0 < header_rows < len(rows):
         depth = max(depth, header_rows)
