@@ -1,6 +1,7 @@
 """Finds a model's files, in a folder or on the Hugging Face hub. The hub is asked only for what is not here yet."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,30 @@ def from_hub(repository: str, file: str | None = None, **options: Any) -> Path:
         ) from error
 
 
+def is_out_of_reach(source: str) -> bool:
+    """If the hub is away or busy, its client retries for minutes before it turns to its cache. This asks once."""
+    from huggingface_hub.errors import HfHubHTTPError  # which brings in an HTTP library
+
+    if Path(source).is_dir():
+        return False
+    try:
+        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(source, "config.json"))
+    except HfHubHTTPError as error:  # a busy hub is worth waiting for if there is no copy here
+        busy = error.response.status_code in (408, 429) or error.response.status_code >= 500
+        return busy and isinstance(huggingface_hub.try_to_load_from_cache(source, "config.json"), str)
+    except ValueError:  # a bad name, which transformers explains
+        return False
+    except Exception:  # whatever the hub client's HTTP library raises
+        return True
+    return False
+
+
+def cached_revision(name: str, revision: str, files: Iterable[str]) -> Path | None:
+    """By the cache's documented layout, since the hub's client takes a tenth of a start-up to import."""
+    folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", revision)
+    return folder if all((folder / file).exists() for file in files) else None
+
+
 def encoder_folder(source: str | Path) -> Path:
     """The folder of an embedder or a reranker."""
     if (folder := Path(source).expanduser()).is_dir():
@@ -44,6 +69,8 @@ def encoder_folder(source: str | Path) -> Path:
     )
     if cached := _cached(name):
         return cached
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
     folder = from_hub(name, revision=PINNED.get(name), allow_patterns=_ENCODER_FILES)
     require((folder / "model.safetensors").exists(), f"{name} has no model.safetensors, and pickles are never read.")
     if name not in PINNED:
@@ -51,14 +78,13 @@ def encoder_folder(source: str | Path) -> Path:
         try:
             from_hub(name, MODULES_FILE, revision=folder.name)
         except DialdocError as error:
-            if not isinstance(error.__cause__, huggingface_hub.errors.RemoteEntryNotFoundError):
+            if not isinstance(error.__cause__, RemoteEntryNotFoundError):
                 raise
     return folder
 
 
 def _cached(name: str) -> Path | None:
-    if name in PINNED:  # the cache's documented layout; its client takes a tenth of a start-up to import
-        folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", PINNED[name])
-        return folder if all((folder / file).exists() for file in _ESSENTIAL) else None
+    if name in PINNED:
+        return cached_revision(name, PINNED[name], _ESSENTIAL)
     weights, modules = (huggingface_hub.try_to_load_from_cache(name, f) for f in ("model.safetensors", MODULES_FILE))
     return Path(weights).parent if isinstance(weights, str) and modules is not None else None

@@ -7,33 +7,14 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.errors import HfHubHTTPError
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.common.storage import IF_DAMAGED
 from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.hub import is_out_of_reach
 from dialdoc_agents.models.tokens import read_tokenizer
-
-CHARACTERS_A_TOKEN = 20  # far above any real ratio; cutting text by it first bounds the work spent on a huge turn
-
-
-def _is_out_of_reach(source: str) -> bool:
-    """If the hub is away or busy, transformers retries for minutes before it turns to its cache. This asks once."""
-    if Path(source).is_dir():
-        return False
-    try:
-        get_hf_file_metadata(hf_hub_url(source, "config.json"))
-    except HfHubHTTPError as error:  # a busy hub is worth waiting for only if there is no copy here
-        busy = error.response.status_code in (408, 429) or error.response.status_code >= 500
-        return busy and isinstance(try_to_load_from_cache(source, "config.json"), str)
-    except ValueError:  # a bad name, which transformers explains
-        return False
-    except Exception:  # whatever the hub client's HTTP library raises
-        return True
-    return False
 
 
 def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
@@ -41,7 +22,7 @@ def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
     transformers.logging.set_verbosity_error()  # a fresh task head is expected, so its long warning is noise
     transformers.logging.disable_progress_bar()
     try:
-        return auto_class.from_pretrained(source, local_files_only=_is_out_of_reach(source), **options)
+        return auto_class.from_pretrained(source, local_files_only=is_out_of_reach(source), **options)
     except (OSError, ValueError, SafetensorError) as error:
         raise DialdocError(
             f"Can't load {source!r}. It must be a complete transformers folder, or a model on the Hugging Face hub "

@@ -17,8 +17,10 @@ _LOAD = """
 import sys
 from dialdoc_agents.models.hub import encoder_folder
 from dialdoc_agents.models.pretrained import load_tokenizer
+from dialdoc_agents.zoo.bases import base_folder
 for name in sys.argv[1:]:
     assert encoder_folder(name).is_dir() and load_tokenizer(name)
+    assert base_folder(name, ["config.json"], "a" * 40).is_dir()
 """
 
 
