@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+from types import SimpleNamespace
 
 import nltk
 import pytest
@@ -11,6 +12,7 @@ from dialdoc_agents import cli
 from dialdoc_agents.cli import zoo
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.data.augment import synonyms
+from dialdoc_agents.training.augmenting import augment
 
 
 def verbs(parser):
@@ -65,3 +67,10 @@ def test_behind_a_proxy_the_advice_on_wordnet_works(monkeypatch):
     monkeypatch.setattr(synonyms, "getproxies", lambda: {"https": "a proxy"})
     with pytest.raises(DialdocError, match=r"NLTK_ALLOW_PROXIED_URLOPEN=1.*wordnet\.zip.*NLTK_DATA"):
         synonyms.load_wordnet()
+
+
+def test_augment_leaves_someone_elses_texts_alone(sample, tmp_path):
+    (tmp_path / "texts.jsonl").write_text("mine")
+    with pytest.raises(DialdocError, match=r"already has a texts\.jsonl"):
+        augment(sample, tmp_path, SimpleNamespace(name="none", pivots={}))
+    assert (tmp_path / "texts.jsonl").read_text() == "mine"
