@@ -80,10 +80,10 @@ class _Encoder:
         if source not in PINNED:  # two models' files may be alike in size and date
             self.key += f"-{digest(str(folder.resolve()))}"
 
-    def _run(self, encodings: Sequence[Encoding]) -> Iterator[tuple[int, *tuple[NDArray, ...]]]:
+    def _run(self, encodings: Sequence[Encoding]) -> Iterator[tuple[int, tuple[NDArray, ...]]]:
         """Each input's index and outputs, in no particular order."""
         for batch, inputs in in_batches(encodings, self._network.facts, self._batch_tokens):
-            yield from zip(batch, *self._network(inputs), strict=True)
+            yield from zip(batch, zip(*self._network(inputs), strict=True), strict=True)
 
 
 class Embedder(_Encoder):
@@ -103,7 +103,7 @@ class Embedder(_Encoder):
         for start in range(0, len(texts), 2048):  # which bounds the memory that encodings take
             chunk = texts[start : start + 2048]
             encodings = [single(self.tokenizer, text, min(tokens, facts.longest)) for text in chunk]
-            for index, vector in self._run(encodings):
+            for index, (vector,) in self._run(encodings):
                 vectors[start + index] = vector
         return vectors
 
@@ -117,7 +117,7 @@ class Reranker(_Encoder):
         """`tokens` bounds each input: the question, the start of the passage and the separators."""
         tokens = min(tokens, self._network.facts.longest)
         pairs, readings = [paired(self.tokenizer, question, text, tokens) for text in texts], {}
-        for index, logit, states in self._run([encoding for encoding, _ in pairs]):
+        for index, (logit, states) in self._run([encoding for encoding, _ in pairs]):
             encoding, offsets = pairs[index]
             passage = [at for at, side in enumerate(encoding.sequence_ids) if side == 1]
             readings[index] = Reading(float(logit), offsets, states[passage])

@@ -13,13 +13,15 @@ import torch
 from speed import seconds
 
 from dialdoc_agents import Assistant
+from dialdoc_agents.chat.word import Wording
 from dialdoc_agents.data.dialogue import Example, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.models.response.decoding import decode
+from dialdoc_agents.zoo.catalogue import locate
 
 
-def replies(assistant: Assistant, examples: list[Example], others: list[Example]) -> None:
-    responder = assistant.responder
+def replies(model: str, examples: list[Example], others: list[Example]) -> None:
+    assistant, responder = Assistant.load(model, lazy=True), Wording(locate(model)).responder
 
     def generate(batch: Sequence[Example]) -> None:
         ids = responder.prompt(batch[0].query, batch[0].gold).ids
@@ -42,11 +44,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("models", nargs="*", default=["zoo:dialdoc/fast/model", "zoo:dialdoc/base/model"])
     parser.add_argument("--data", required=True)
+    parser.add_argument("--turns", type=int, default=100)
     args = parser.parse_args()
-    examples = random.Random(0).sample(examples_of(Doc2Dial(args.data).dialogues("validation")), 201)
+    examples = random.Random(0).sample(examples_of(Doc2Dial(args.data).dialogues("validation")), 2 * args.turns + 1)
     for model in args.models:
         print(model)
-        replies(Assistant.load(model), examples[:100], examples[100:])
+        replies(model, examples[: args.turns], examples[args.turns :])
 
 
 if __name__ == "__main__":

@@ -109,7 +109,8 @@ class TermIndex:
         known = known[inside][self._vocabulary[known[inside]] == terms[inside]]
         size = np.float32(self._weights[known].sum() + self._unseen_weight * (len(terms) - len(known)) + 1)
         shared = self._totals(known)
-        return Match(shared / np.sqrt(self._sizes * size), shared / self._sizes, shared / size)
+        cosine = np.asarray(shared / np.sqrt(self._sizes * size), np.float32)
+        return Match(cosine, shared / self._sizes, shared / size)
 
 
 character_index = PerDocument(lambda document: TermIndex(document, character_terms))

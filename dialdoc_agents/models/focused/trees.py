@@ -42,7 +42,7 @@ class Trees:
             for child in (_field(model, side, np.int64) for side in ("left_child", "right_child"))
         )
         self._roots = nodes = roots[leaves > 1]
-        self._levels = []
+        self._levels: list[tuple[NDArray, ...]] = []
         while len(nodes):
             require(len(self._levels) < most, "The shortlist's trees are damaged.")
             self._levels.append((nodes, tests[nodes], left[nodes], right[nodes]))
