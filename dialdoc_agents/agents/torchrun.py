@@ -19,7 +19,7 @@ def main() -> None:
     on_gpus = Hardware.detect(cuda=not opt.get("no_cuda")).is_gpu
     if on_gpus:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    dist.init_process_group("nccl" if on_gpus and dist.is_nccl_available() else "gloo")  # Windows has no NCCL
+    dist.init_process_group(ranks.backend(on_gpus=on_gpus))
     distributed.all_gather_list = train_model.all_gather_list = ranks.gather  # ParlAI's own calls .cuda()
     if ranks.rank():
         logging.disable()

@@ -15,6 +15,11 @@ import torch.distributed as dist
 T = TypeVar("T")
 
 
+def backend(*, on_gpus: bool) -> str:
+    """Windows has GPUs, but no NCCL."""
+    return "nccl" if on_gpus and dist.is_nccl_available() else "gloo"
+
+
 def size() -> int:
     return dist.get_world_size() if dist.is_initialized() else 1
 

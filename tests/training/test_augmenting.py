@@ -16,6 +16,7 @@ from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.data.augment.episodes import AugmentedEpisodes
 from dialdoc_agents.data.augment.store import TEXTS_FILE, Versions
 from dialdoc_agents.data.doc2dial import Doc2Dial
+from dialdoc_agents.data.messages import Transcript
 from dialdoc_agents.documents.facts import facts
 from dialdoc_agents.models.translators import Apertium, Marian
 from dialdoc_agents.training import augmenting
@@ -71,7 +72,8 @@ def test_the_teacher_serves_all_pairings_for_training_only(augmented):
         return SampleTeacher(ParlaiParser().parse_args(arguments))
 
     train = teacher("train:stream")
-    examples = [train.act().example for _ in range(train.num_examples())]
+    transcript = Transcript()
+    examples = [transcript.read(train.act()) for _ in range(train.num_examples())]
     assert len(examples) == 25 * 30
     assert len({example.query for example in examples if example.id == "train1_1"}) == 25
     assert len({example.query.document.text for example in examples[:60]}) > 8

@@ -23,7 +23,7 @@ from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.extractor_settings import ExtractorSettings
 from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.models.paper.reader import PaperReader
-from dialdoc_agents.training import shortlist
+from dialdoc_agents.training import ranks, shortlist
 from dialdoc_agents.training.checkpoint import read_progress, restore_checkpoint, save_checkpoint
 from dialdoc_agents.training.record import Record
 from dialdoc_agents.training.trainer import Budget, Trainer
@@ -221,3 +221,9 @@ def test_a_missing_openmp_is_explained(validation, monkeypatch):
     monkeypatch.setattr(builtins, "__import__", load)
     with pytest.raises(DialdocError, match="brew install libomp"):
         shortlist.fit_shortlist(validation)
+
+
+@pytest.mark.parametrize(("has_nccl", "backend"), [(True, "nccl"), (False, "gloo")])
+def test_gpus_without_nccl_use_gloo(monkeypatch, has_nccl, backend):
+    monkeypatch.setattr(ranks.dist, "is_nccl_available", lambda: has_nccl)
+    assert (ranks.backend(on_gpus=True), ranks.backend(on_gpus=False)) == (backend, "gloo")
