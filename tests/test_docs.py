@@ -102,6 +102,7 @@ def test_chatting_rating_and_fine_tuning(desk, encoders, capsys, monkeypatch):
         ("serving", "right span, %"),
         ("own-data", "one month"),
     ):
+        shutil.rmtree("runs", ignore_errors=True)  # no page builds on the models of another
         run(f"docs/{page}.md", encoders)
         assert expected in capsys.readouterr().out, page
     assert (desk / "runs/my-assistant/approved.json").is_file()
