@@ -3,7 +3,7 @@
     python projects/benchmarks/everything.py --data DOC2DIAL [--only PART ...] [--smoke]
 
 No process is asked the same question twice, and the run starts with no index in the cache. It needs the hub's models
-and an otherwise idle machine; `research` also needs Apertium and WordNet.
+and an otherwise idle machine; `augmenting` also needs Apertium and WordNet.
 """
 
 import argparse
@@ -138,7 +138,6 @@ def research(work: Work) -> None:
     header("feature", "interface", "usual input", "the whole process", "on ten times as much")
     measure("loading data", "Python", lambda data, _: [*PYTHON, load, data])
     measure("loading data", "ParlAI", parlai("display_data", "", "-ne", 1))
-    measure("augmenting, with Apertium", "`dialdoc`", dialdoc("augment", "--translator", "apertium"), 4)
     measure("pre-training", "ParlAI", parlai("train_model", ":pretrain", "--encoder", ENCODER), 4)
     measure("training the focused reader", "ParlAI", parlai("train_model", "", "--encoder", ENCODER))
     measure(
@@ -151,6 +150,14 @@ def research(work: Work) -> None:
     measure("predicting replies", "ParlAI", parlai("eval_model", ":response", "-mf", FAST))
     measure("predicting replies", "`dialdoc`", dialdoc("predict", "--model", FAST, "--subtask", 2))
     measure("a report", "`dialdoc`", lambda data, _: dialdoc("report", data / "p.json")(data, data / "report.html"))
+
+
+def augmenting(work: Work) -> None:
+    sizes = (2, 3) if work.smoke else (4, 40)
+    header("augmenting, with Apertium", "the whole process")
+    for turns in sizes:
+        paths = ["--data", work.input("turns", turns), "--out", work.folder / f"augmented-{turns}"]
+        row(f"{turns} turns", cost([*DIALDOC, "augment", *paths, "--translator", "apertium"]))
 
 
 def files(work: Work) -> None:
@@ -224,7 +231,7 @@ def endurance(work: Work) -> None:
                 row(number, f"{psutil.Process(process.pid).memory_info().rss / 1e9:.2f} GB")
 
 
-_PARTS = (start_up, span_choice, folders, large_folder, chat, server, upload, endurance, files, research)
+_PARTS = (start_up, span_choice, folders, large_folder, chat, server, upload, endurance, files, research, augmenting)
 PARTS: dict[str, Callable[[Work], None]] = {part.__name__.replace("_", "-"): part for part in _PARTS}
 
 

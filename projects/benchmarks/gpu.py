@@ -19,7 +19,7 @@ from typing import Any
 import torch
 import transformers
 from baselines import official_windows
-from speed import as_pair
+from speed import as_pairs
 
 from dialdoc_agents.data.dialogue import Example, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
@@ -48,7 +48,7 @@ def rate(turns: int, work: Callable[[], object]) -> float:
 def baseline(encoder: Path, examples: Sequence[Example]) -> tuple[float, float]:
     """Its tokenising is not timed, and its labels are arbitrary, since neither changes its speed."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
-    windows = [window for example in examples for window in official_windows(tokenizer, *as_pair(example.query))]
+    windows = [window for example in examples for window in official_windows(tokenizer, *as_pairs([example.query])[0])]
     rows = [
         {
             **tokenizer.pad({"input_ids": ids}, padding="max_length", max_length=512),
