@@ -138,7 +138,9 @@ def research(work: Work) -> None:
     header("feature", "interface", "usual input", "the whole process", "on ten times as much")
     measure("loading data", "Python", lambda data, _: [*PYTHON, load, data])
     measure("loading data", "ParlAI", parlai("display_data", "", "-ne", 1))
-    measure("pre-training", "ParlAI", parlai("train_model", ":pretrain", "--encoder", ENCODER), 4)
+    measure(
+        "pre-training", "ParlAI", parlai("train_model", ":pretrain", "--encoder", ENCODER, "--random-head", "true"), 4
+    )
     measure("training the focused reader", "ParlAI", parlai("train_model", "", "--encoder", ENCODER))
     measure(
         "training the paper's reader", "ParlAI", parlai("train_model", "", "--encoder", ENCODER, "--reader", "paper")

@@ -45,7 +45,8 @@ def _error(compiled: Any, samples: Sequence[Inputs], expected: Sequence[NDArray]
 
 def _compile(graph: Graph, samples: Sequence[Inputs]) -> tuple[Any, dict[str, Any]]:
     """In int8 or, if this model suffers from that, in fp32."""
-    checked = samples[-_CHECKED:]
+    *checked, last = samples[-_CHECKED:]
+    checked.append({name: np.concatenate([row, row]) for name, row in last.items()})  # a trace may fix the batch's size
     expected = [TorchNetwork(graph, _TRACING)(sample)[0] for sample in checked]
     with torch.no_grad():
         exact = ov.convert_model(graph, example_input=tensors(samples[0], torch.device("cpu")))
