@@ -7,11 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from dialdoc_agents.chat.choose import Option
+from dialdoc_agents.chat.passages import for_models
 from dialdoc_agents.chat.rank import Ranked
 from dialdoc_agents.chat.resolve import Turn, identifiers
 from dialdoc_agents.chat.scorer import Features, Scorer, sigmoid
-from dialdoc_agents.documents.terms import terms
+from dialdoc_agents.documents.facts import facts
+from dialdoc_agents.documents.terms import content_words, terms
+from dialdoc_agents.models.relevance import Embedder
 
+_COMPARED_WORDS = 40
+_SYNONYM = 0.6  # a cosine between word vectors, above which the very same word is no better
 _OF_THE_PASSAGE = (
     *(f"{model} {reading}" for model in ("keywords", "embedder", "reranker") for reading in ("alone", "in context")),
     *("reranker blended", "covered", "covered by heading", "stays"),
@@ -29,14 +34,32 @@ def _shapes(names: set[str]) -> set[str]:
     return {re.sub(r"\d", "0", re.sub(r"[a-z]", "a", name)) for name in names}
 
 
-def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option) -> Features:
+def _closeness(turn: Turn, shown: str, embedder: Embedder) -> dict[str, float]:
+    """How near the answer is to the turn in meaning, whole and word by word, so that "vacation" finds "holiday"."""
+    words = list(dict.fromkeys(content_words(turn.text)))[:_COMPARED_WORDS]
+    asked = [embedder.tokenizer.encode(word, add_special_tokens=False).ids[:1] or [0] for word in words]
+    given = embedder.tokenizer.encode(shown, add_special_tokens=False).ids or [0]
+    left, right = (embedder.word_vectors[np.array(ids, int).ravel()] for ids in (asked, given))
+    cosines = np.einsum("aw,gw->ag", left, right) / np.outer(*(np.linalg.norm(x, axis=1) + 1e-9 for x in (left, right)))
+    nearest, weights = cosines.max(axis=1), np.array([turn.importance[terms(word)[0]] for word in words])
+    alone, in_context = embedder.embed([shown])[0] @ turn.meanings.T[:, [0, -1]]
+    return {
+        "embedder, span alone": alone,
+        "embedder, span in context": in_context,
+        "embedder, word by word": nearest.clip(max=_SYNONYM) @ weights / (weights.sum() + 1e-9),
+        "embedder, furthest word": nearest.min(initial=_SYNONYM),
+    }
+
+
+def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option, embedder: Embedder) -> Features:
     passage = best.source.passage
-    shown = f"{passage.context} {best.span.text}"
+    shown = f"{passage.context} {for_models(best.span.text)}"
     absent = identifiers(turn.text) - identifiers(f"{passage.text} {shown}")
     missing = sum(turn.importance[term] for term in turn.unknown)
     alone = 1 - turn.dependence
     return {
         **turn.features,
+        **_closeness(turn, shown, embedder),
         **{f"passage {name}": best.source.features[name] for name in _OF_THE_PASSAGE},
         **{f"span {name}": best.features[name] for name in _OF_THE_SPAN},
         **{f"best {m}": max(each.features[f"{m} alone"] for each in ranked) for m in ("embedder", "reranker")},
@@ -45,6 +68,7 @@ def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option) -> Fea
         "embedder if alone": alone * best.source.features["embedder alone"],
         "share": best.source.share,
         "holds": best.holds,
+        "log holds": np.log(best.holds + 0.01),
         "covered": turn.covered_by(frozenset(terms(shown))),
         "unknown share": missing,
         "all unknown": missing > 0.99,
@@ -54,5 +78,18 @@ def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option) -> Fea
     }
 
 
-def decide(features: Features, *, answerability: Scorer, confidence: Scorer) -> Verdict:
-    return Verdict(*(float(sigmoid(scorer(features))[0]) for scorer in (answerability, confidence)))
+def _contradicts(one: str, other: str) -> bool:
+    """Mostly the same words, but each has a figure that the other lacks."""
+    (words, figures), (other_words, other_figures) = ((set(terms(text)), set(facts(text))) for text in (one, other))
+    alike = 2 * len(words & other_words) >= len(words | other_words)
+    return alike and bool(figures - other_figures) and bool(other_figures - figures)
+
+
+def decide(features: Features, options: Sequence[Option], *, answerability: Scorer, confidence: Scorer) -> Verdict:
+    """Where another document says the same with other figures, only one of the two can be right."""
+    best, *others = options
+    rivals = [
+        o for o in others if o.span.document is not best.span.document and _contradicts(o.span.text, best.span.text)
+    ]
+    share = best.holds / (best.holds + sum(rival.holds for rival in rivals))
+    return Verdict(float(sigmoid(answerability(features))[0]), share * float(sigmoid(confidence(features))[0]))

@@ -111,8 +111,12 @@ class Passage:
         return np.cumsum([len(self.context) + 2 * bool(self.context), *(len(piece) + 1 for piece in self.pieces[:-1])])
 
     @cached_property
-    def terms(self) -> frozenset[str]:
-        return frozenset(terms(self.text))
+    def terms(self) -> list[str]:
+        return terms(self.text)
+
+    def share_of(self, kind: Kind) -> float:
+        blocks = sentences_of(self.document).blocks[self.first : self.last + 1]
+        return sum(block.kind is kind for block in blocks) / len(blocks)
 
 
 def passages_of(document: Document) -> list[Passage]:

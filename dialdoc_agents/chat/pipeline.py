@@ -26,10 +26,7 @@ class Models:
     extractor: Extractor | None
 
     def resolve(self, history: Sequence[Utterance], library: Library, dependence: Phrasing, length: Phrasing) -> Turn:
-        def is_common_word(word: str) -> bool:
-            return len(self.embedder.tokenizer.encode(word, add_special_tokens=False)) == 1
-
-        return resolve(history, library, dependence=dependence, length=length, is_common_word=is_common_word)
+        return resolve(history, library, self.embedder, dependence=dependence, length=length)
 
     def describe(self, turn: Turn, ranked: Sequence[Ranked], probe: list[float] | None) -> list[Described]:
         """The runs around the best passages. The extractor reads the first, since it costs as much as all the rest."""
@@ -52,5 +49,7 @@ def find(history: Sequence[Utterance], library: Library, models: Models, weights
     hits = retrieve(turn, search(turn, library, models.embedder), weights.retrieval)
     ranked = rank(turn, read(turn, hits, library, models.reader), weights.ranking)
     options = choose(models.describe(turn, ranked, weights.probe.get(models.reranker_name)), weights.span)
-    features = decision_features(turn, ranked, options[0])
-    return Finding(options, decide(features, answerability=weights.answerability, confidence=weights.confidence))
+    features = decision_features(turn, ranked, options[0], models.embedder)
+    return Finding(
+        options, decide(features, options, answerability=weights.answerability, confidence=weights.confidence)
+    )

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.chat.passages import Passage
+from dialdoc_agents.chat.passages import Passage, sentences_of
 from dialdoc_agents.chat.resolve import Turn, identifiers
 from dialdoc_agents.chat.retrieve import Hits
 from dialdoc_agents.chat.scorer import Features, Floats, Scorer, softmax
+from dialdoc_agents.documents.structure import Kind
 from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.relevance import Reranker
 
@@ -56,7 +58,7 @@ def read(turn: Turn, hits: Hits, library: Library, reader: PassageReader) -> Rea
     readings = [reader.read(text, passages) for text in turn.readings]
     alone, in_context = (np.array([reading.logit for reading in readings[at]]) for at in (0, -1))
     blended = alone + turn.dependence * (in_context - alone)
-    named = identifiers(turn.text)
+    named, phrases = identifiers(turn.text), set(pairwise(terms(turn.text)))
     headings = [frozenset(terms(passage.span.heading)) for passage in passages]
     features = {
         "reranker alone": alone,
@@ -64,12 +66,18 @@ def read(turn: Turn, hits: Hits, library: Library, reader: PassageReader) -> Rea
         "reranker blended": blended,
         "reranker alone, relative": np.exp((alone - alone.max()) / 3),
         "reranker blended, relative": np.exp((blended - blended.max()) / 3),
-        "covered": [turn.covered_by(passage.terms) for passage in passages],
+        "reranker rank": np.log1p(np.argsort(np.argsort(-blended, kind="stable"))),
+        "covered": [turn.covered_by(frozenset(passage.terms)) for passage in passages],
         "covered by title": [turn.covered_by(frozenset(terms(passage.context))) for passage in passages],
         "covered by heading": [turn.covered_by(heading) for heading in headings],
         "heading asked for": [len(heading & turn.importance.keys()) / (len(heading) + 1) for heading in headings],
         "identifiers": [len(named & identifiers(passage.text)) / max(len(named), 1) for passage in passages],
+        "phrases": [len(phrases & set(pairwise(passage.terms))) / (len(phrases) + 1) for passage in passages],
         "words": [np.log(len(passage.text.split())) for passage in passages],
+        "opens section": [sentences_of(passage.document).opens_section(passage.first) for passage in passages],
+        "whole sentences": [np.mean([piece.endswith(".") for piece in passage.pieces]) for passage in passages],
+        "asks": [any(piece.endswith("?") for piece in passage.pieces) for passage in passages],
+        **{kind.value: [passage.share_of(kind) for passage in passages] for kind in (Kind.ITEM, Kind.CODE, Kind.PROSE)},
     }
     return Read(passages, readings, hits.features | {name: np.asarray(row) for name, row in features.items()})
 

@@ -1,17 +1,18 @@
 """Stage 1: what the turn asks, alone and in the light of the turns before it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.passages import for_models
-from dialdoc_agents.chat.scorer import Features, Phrasing, sigmoid
+from dialdoc_agents.chat.scorer import Features, Floats, Phrasing, sigmoid
 from dialdoc_agents.chat.shelf import PLAIN_WORD
 from dialdoc_agents.data.dialogue import Utterance
 from dialdoc_agents.documents.terms import terms
+from dialdoc_agents.models.relevance import Embedder
 
 _CONTEXT_WORDS = 30
 _IDENTIFIER = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)\w[\w.-]+\w")
@@ -26,17 +27,13 @@ def identifiers(text: str) -> set[str]:
 class Turn:
     history: tuple[Utterance, ...]  # ends with this turn
     text: str  # with its typos corrected
-    context: str  # the earlier words that it may lean on; empty for an opening turn
+    readings: list[str]  # that text and then, for a later turn, the same with the earlier words that it may lean on
+    meanings: Floats  # of the readings
     last_reply: str
     dependence: float  # the probability, from its phrasing alone, that it does lean on them
     length: float  # the log of the number of words that such a question's answer has
     importance: dict[str, float]  # of each of its terms; they add up to 1
     unknown: frozenset[str]  # those of them that no document has
-
-    @property
-    def readings(self) -> list[str]:
-        """The turn alone and then, if it has one, with its context."""
-        return [self.text, f"{self.text} {self.context}"] if self.context else [self.text]
 
     def covered_by(self, found: frozenset[str]) -> float:
         return sum(weight for term, weight in self.importance.items() if term in found)
@@ -44,7 +41,7 @@ class Turn:
     @property
     def features(self) -> Features:
         return {
-            "later turn": bool(self.context),
+            "later turn": len(self.readings) > 1,
             "dependence": self.dependence,
             "was asked": self.last_reply.rstrip().endswith("?"),
             "terms": np.log1p(len(self.importance)),
@@ -55,14 +52,15 @@ class Turn:
 def resolve(
     history: Sequence[Utterance],
     library: Library,
+    embedder: Embedder,
     *,
     dependence: Phrasing,
     length: Phrasing,
-    is_common_word: Callable[[str], bool],
 ) -> Turn:
     def respelled(match: re.Match[str]) -> str:
         word = match[0]
-        return word if is_common_word(word) or all(map(library.knows, terms(word))) else library.nearest_word(word)
+        is_common = len(embedder.tokenizer.encode(word, add_special_tokens=False)) == 1
+        return word if is_common or all(map(library.knows, terms(word))) else library.nearest_word(word)
 
     *earlier, said = history
     text = PLAIN_WORD.sub(respelled, for_models(said.text))
@@ -73,11 +71,13 @@ def resolve(
         if context and dependence(question) < 0:  # it stands alone, so the subject has been named
             break
     words = for_models(" ".join(context or [last_reply])).split()[:_CONTEXT_WORDS]
+    readings = [text, " ".join([text, PLAIN_WORD.sub(respelled, " ".join(words))])] if words else [text]
     rarities = {term: library.rarity(term) for term in terms(text)}
     return Turn(
         history=(*earlier, Utterance("user", text)),
         text=text,
-        context=PLAIN_WORD.sub(respelled, " ".join(words)),
+        readings=readings,
+        meanings=embedder.embed(readings),
         last_reply=last_reply,
         dependence=float(sigmoid(dependence(text))) if words else 0.0,
         length=length(text),

@@ -31,7 +31,7 @@ def search(turn: Turn, library: Library, embedder: Embedder) -> Hits:
     """What any of the searches proposes, with every search's score for it."""
     searches = {
         "keywords": [library.match(terms(text)) for text in turn.readings],
-        "embedder": [library.similarity(meaning, embedder) for meaning in embedder.embed(turn.readings)],
+        "embedder": [library.similarity(meaning, embedder) for meaning in turn.meanings],
     }
     quoted = library.match(terms(turn.last_reply))
     proposals = [_best(scores, _PROPOSED) for both in searches.values() for scores in both]

@@ -26,7 +26,7 @@ from dialdoc_agents.training.chat.optimising import Shape, fit_choice, fit_phras
 REFUSED = 0.07  # the share of a collection's answerable questions that the threshold gives up, on average
 SHAPES = {
     "retrieval": Shape(4, 3e-3),
-    "ranking": Shape(6, 5e-3),
+    "ranking": Shape(0, 2e-2),
     "span": Shape(12, 5e-3),
     "answerability": Shape(4, 3e-3),
     "confidence": Shape(2, 5e-3),
@@ -158,7 +158,7 @@ class Fitter:
         self, turns: Sequence[Turn], ranked: Sequence[list[Ranked]], described: Sequence[list[Described]], span: Scorer
     ) -> tuple[Scorer, Scorer]:
         best = [choose(regions, span)[0] for regions in described]
-        features = [decision_features(*each) for each in zip(turns, ranked, best, strict=True)]
+        features = [decision_features(*each, self.models.embedder) for each in zip(turns, ranked, best, strict=True)]
         names = self._names(features[0])
         rows = np.concatenate([as_matrix(each, names) for each in features])
         collections = np.array([case.sources[0] for case in self.cases])

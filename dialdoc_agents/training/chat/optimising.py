@@ -1,6 +1,6 @@
 """Fits a `Scorer` or a `Phrasing` to examples."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,13 +12,13 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from dialdoc_agents.chat.scorer import Floats, Phrasing, Scorer, phrasing_of
 
 _STEPS = 120
-_FEWEST_COLLECTIONS = 4  # that must use a word, for a phrasing to know it
+_FEWEST_COLLECTIONS = 5  # that must use a word twice, for a phrasing to know it
 
 
 @dataclass(frozen=True)
 class Shape:
     hidden: int
-    decay: float  # on the hidden layer; the linear weights get a tenth of it
+    decay: float
 
 
 def _rounded(values: torch.Tensor | Floats) -> list:  # type: ignore[type-arg]
@@ -87,13 +87,14 @@ def fit_verdict(names: list[str], rows: Floats, labels: Floats, weights: Floats,
 def fit_phrasing(
     texts: Sequence[str], collections: Sequence[str], targets: Sequence[float], weights: Floats, *, logistic: bool
 ) -> Phrasing:
-    marks, users = [phrasing_of(text) for text in texts], defaultdict(set)
+    marks, users = [phrasing_of(text) for text in texts], defaultdict(Counter)
     for own, collection in zip(marks, collections, strict=True):
         for mark in own:
-            users[mark].add(collection)
+            users[mark][collection] += 1
     fewest = min(_FEWEST_COLLECTIONS, len(set(collections)))
+    shared = {mark for mark, uses in users.items() if sum(count > 1 for count in uses.values()) >= fewest}
     vectoriser = DictVectorizer(sparse=False)
-    rows = vectoriser.fit_transform([{mark: 1 for mark in own if len(users[mark]) >= fewest} for own in marks])
+    rows = vectoriser.fit_transform([{mark: 1 for mark in own if mark in shared} for own in marks])
     model = LogisticRegression(C=0.5, max_iter=500) if logistic else Ridge(alpha=40)
     model.fit(rows, targets, weights / weights.mean())
     fitted = dict(zip(vectoriser.feature_names_, model.coef_.ravel(), strict=True))

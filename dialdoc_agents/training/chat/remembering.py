@@ -22,6 +22,7 @@ class _Remembering:
     def __init__(self, models: Models, results: MutableMapping[bytes, Any]) -> None:
         self._models, self._results = models, results
         self.key, self.tokenizer = models.embedder.key, models.embedder.tokenizer
+        self.word_vectors = models.embedder.word_vectors
 
     def _recall(self, items: Sequence[Any], key: Callable[[Any], Any], run: Callable[[list[Any]], Any]) -> list[Any]:
         keys = [hashlib.sha256(ascii(key(item)).encode()).digest()[:16] for item in items]
