@@ -17,7 +17,7 @@ benchmark: .venv/.installed
 	$(BIN)/python projects/benchmarks/everything.py --data "$(DATA)"
 
 .venv/.installed: requirements.lock pyproject.toml setup.py
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dialdoc needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -c 'import sys; sys.exit(not (3, 11, 5) <= sys.version_info < (3, 14) and "dialdoc needs Python 3.11.5 to 3.13: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	touch $@

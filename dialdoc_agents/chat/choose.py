@@ -12,7 +12,11 @@ from dialdoc_agents.chat.scorer import Features, Scorer, softmax
 from dialdoc_agents.documents.document import Span
 
 PASSAGES = 4
-THOROUGHNESS = 0.5  # what holding half of the answer is worth, beside an F1 of 1
+# These three were chosen on collections that the weights had not seen. Most labelled answers are a single sentence, so
+# the fitted scorer cuts unfamiliar ones short.
+THOROUGHNESS = 0.4  # what holding half of the answer is worth, beside an F1 of 1
+FULLNESS = 0.45  # a run's odds grow with this power of its length
+DECISIVENESS = 1.5  # and a passage's with this power of its probability
 _RUNS = 200
 _OPTIONS = 4
 
@@ -34,7 +38,10 @@ class Option:
 
 def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
     """Spans that don't overlap, best first, by their expected F1 and their chance of holding the answer."""
-    chances = np.concatenate([each.ranked.share * softmax(scorer(each.features)) for each in described])
+    shares = np.array([each.ranked.share for each in described])
+    shares = shares.sum() * softmax(DECISIVENESS * np.log(shares + 1e-12))
+    within = [softmax(scorer(each.features) + FULLNESS * np.log(each.region.run_words)) for each in described]
+    chances = np.concatenate([share * own for share, own in zip(shares, within, strict=True)])
     source = np.concatenate([np.full(len(each.region.runs[0]), at) for at, each in enumerate(described)])
     run = np.concatenate([np.arange(len(each.region.runs[0])) for each in described])
     edges = np.concatenate([_word_edges(each.region) for each in described])

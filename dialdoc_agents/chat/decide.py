@@ -18,10 +18,10 @@ from dialdoc_agents.models.relevance import Embedder
 _COMPARED_WORDS = 40
 _SYNONYM = 0.6  # a cosine between word vectors, above which the very same word is no better
 _OF_THE_PASSAGE = (
-    *(f"{model} {reading}" for model in ("keywords", "embedder", "reranker") for reading in ("alone", "in context")),
-    *("reranker blended", "covered", "covered by heading", "stays"),
+    *(f"{model} {reading}" for model in ("embedder", "reranker") for reading in ("alone", "in context")),
+    *("reranker blended", "stays"),
 )
-_OF_THE_SPAN = ("words", "too long", "too short", "covered, most", "said, mean", "probe, share", "extractor, share")
+_OF_THE_SPAN = ("words", "too long", "too short", "said, mean", "probe, share", "extractor, share")
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,10 @@ def _closeness(turn: Turn, shown: str, embedder: Embedder) -> dict[str, float]:
 
 
 def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option, embedder: Embedder) -> Features:
+    """None of them counts shared words: they add nothing, and turn away people who use words of their own."""
     passage = best.source.passage
     shown = f"{passage.context} {for_models(best.span.text)}"
     absent = identifiers(turn.text) - identifiers(f"{passage.text} {shown}")
-    missing = sum(turn.importance[term] for term in turn.unknown)
     alone = 1 - turn.dependence
     return {
         **turn.features,
@@ -69,10 +69,6 @@ def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option, embedd
         "share": best.source.share,
         "holds": best.holds,
         "log holds": np.log(best.holds + 0.01),
-        "covered": turn.covered_by(frozenset(terms(shown))),
-        "unknown share": missing,
-        "all unknown": missing > 0.99,
-        "unknown terms": np.log1p(len(turn.unknown)),
         "absent identifiers": len(absent) / np.sqrt(len(turn.importance) + 1),
         "neighbour": bool(_shapes(absent) & _shapes(identifiers(shown))) / np.sqrt(len(turn.importance) + 1),
     }

@@ -39,7 +39,8 @@ def _excerpt(span: Span) -> Document:
 def extracted(turn: Turn, region: Region, extractor: Extractor) -> Floats:
     """The extractor's probability that each sentence of the region is in the answer."""
     passage, chances = region.passage, np.zeros(region.stop - region.start)
-    shown = span_of(passage.document, passage.first, min(passage.last + 1, region.stop - 1))
+    goes_on = passage.last + 1 < region.stop and not sentences_of(passage.document).is_heading(passage.last + 1)
+    shown = span_of(passage.document, passage.first, passage.last + goes_on)
     history = turn.history if turn.dependence > 0.5 else turn.history[-1:]
     for candidate in extractor.rank([Query(_excerpt(shown), history)])[0]:
         span = Span(passage.document, shown.start + candidate.span.start, shown.start + candidate.span.end)
@@ -73,9 +74,7 @@ def _sentence_features(
     units = sentences_of(region.document).units[region.start : region.stop]
     shape = {
         "read": was_read,
-        "words": np.log(region.words),
         "opens block": units[:, 0] == [block.first for block in blocks],
-        "stop": [text.endswith(".") for text in region.texts],
         "asks": [text.endswith("?") for text in region.texts],
         "leads in": [text.endswith(":") for text in region.texts],
         **{kind.value: [block.kind is kind for block in blocks] for kind in (Kind.HEADING, Kind.ITEM, Kind.ROW)},
@@ -90,7 +89,7 @@ def run_features(
     relevance, shape = _sentence_features(turn, ranked, region, probe, chances)
     (first, last), count = region.runs, region.stop - region.start
     member = (first[:, None] <= np.arange(count)) & (np.arange(count) <= last[:, None])  # [runs, sentences]
-    words = member @ region.words
+    words = region.run_words
     features = {}
     for name, values in (relevance | shape).items():
         padded = np.r_[values, 0]  # so that there is a sentence before the first, and one after the last
@@ -100,10 +99,12 @@ def run_features(
         if name in relevance:
             features[f"{name}, most"] = (member * values).max(axis=1)
             features[f"{name}, share"] = member @ values / (values.sum() + 0.05)
+    sections = np.cumsum([sentences_of(region.document).opens_section(at) for at in range(region.start, region.stop)])
     excess = np.log(words) - turn.length
     return features | {
         "words": np.log(words),
         "sentences": np.log1p(last - first),
+        "sections crossed": np.minimum(sections[last] - sections[first], 2),
         "one sentence": first == last,
         "too long": excess.clip(min=0),
         "too short": excess.clip(max=0),
@@ -115,9 +116,5 @@ def run_features(
         "opens document": first + region.start == 0,
         "probed": bool(probe),
         "extractor read": chances is not None,
-        **{f"passage {name}": ranked.features[name] for name in _OF_THE_PASSAGE},
         **turn.features,
     }
-
-
-_OF_THE_PASSAGE = ("reranker blended", "covered by heading", "heading asked for", "document size")

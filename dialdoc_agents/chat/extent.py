@@ -23,7 +23,10 @@ _QUALIFIES = re.compile(
 
 @dataclass(frozen=True)
 class Region:
-    """Sentences `start` to `stop` of a document: a passage, and what is near it in its section and subsections."""
+    """Sentences `start` to `stop` of a document: a passage, and what is near it in its section and subsections.
+
+    A heading that was only guessed, such as a support note's "RESOLUTION", doesn't end the region.
+    """
 
     passage: Passage
     start: int
@@ -40,14 +43,13 @@ class Region:
         ):
             start -= 1
         depth = len(passage.document.heading_path(int(sentences.units[passage.last, 0])))
-        while (
-            stop < min(passage.last + _AFTER[1], len(sentences))
-            and sentences.words[passage.last + 1 : stop].sum() < _AFTER[0]
-        ):
-            if sentences.opens_section(stop):
+        while stop < min(passage.last + _AFTER[1], len(sentences)):
+            if sentences.opens_section(stop) and not sentences.blocks[stop].guessed:
                 is_subsection = len(passage.document.heading_path(int(sentences.units[stop, 0]))) > depth
                 if not (is_subsection and depth > 1):  # everything is under a document's title
                     break
+            if sentences.words[passage.last + 1 : stop].sum() >= _AFTER[0]:
+                break
             stop += 1
         return cls(passage, start, stop)
 
@@ -86,6 +88,11 @@ class Region:
         shortest = np.diff(first, prepend=-1) > 0
         kept = shortest | (words <= _LONG_WORDS)
         return first[kept], last[kept]
+
+    @property
+    def run_words(self) -> Ints:
+        (first, last), before = self.runs, np.r_[0, np.cumsum(self.words)]
+        return np.asarray(before[last + 1] - before[first])
 
     def _goes_on(self) -> np.ndarray:
         """Whether each sentence needs the next: it is a heading, question or lead-in, or code or a caveat follows."""

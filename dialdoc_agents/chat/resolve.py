@@ -33,7 +33,6 @@ class Turn:
     dependence: float  # the probability, from its phrasing alone, that it does lean on them
     length: float  # the log of the number of words that such a question's answer has
     importance: dict[str, float]  # of each of its terms; they add up to 1
-    unknown: frozenset[str]  # those of them that no document has
 
     def covered_by(self, found: frozenset[str]) -> float:
         return sum(weight for term, weight in self.importance.items() if term in found)
@@ -82,5 +81,4 @@ def resolve(
         dependence=float(sigmoid(dependence(text))) if words else 0.0,
         length=length(text),
         importance={term: rarity / sum(rarities.values()) for term, rarity in rarities.items()},
-        unknown=frozenset(term for term in rarities if not library.knows(term)),
     )

@@ -10,7 +10,7 @@ from dialdoc_agents.chat.scorer import Features, Floats, Ints, Scorer
 from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.relevance import Embedder
 
-READINGS = 12  # the reranker's budget for a turn: a later turn is read two ways, and so gets half the passages
+READINGS = 10  # the reranker's budget for a turn: a later turn is read two ways, and so gets half the passages
 _PROPOSED = 15  # by each search
 
 

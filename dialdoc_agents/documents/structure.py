@@ -25,6 +25,7 @@ class Block:
     group: int = 0  # shared by everything inside one outermost list, or one table; 0 outside them
     cells: tuple[str, ...] = ()  # of a row
     header: tuple[str, ...] = ()  # the names of those cells, if the table marks any
+    guessed: bool = False  # of a heading that the file doesn't mark as one
 
 
 def inferred_blocks(units: Sequence[str]) -> tuple[Block, ...]:

@@ -125,9 +125,7 @@ def test_a_follow_up_keeps_its_subject_and_given_turns_count_as_spoken_ones(fast
 
 
 def test_a_how_to_keeps_its_steps_and_code(fast, tmp_path):
-    steps = (
-        "To install one:\n\n1. Download it.\n2. Run:\n\n   ```\n   sudo dpkg -i ../*.deb\n   ```\n3. Reboot."
-    )
+    steps = "To install one:\n\n1. Download it.\n2. Run:\n\n   ```\n   sudo dpkg -i ../*.deb\n   ```\n3. Reboot."
     (path := tmp_path / "guide.md").write_text(f"## Installing\n\n{steps}\n\n## Support\n\nWrite to the list.\n")
     answer = fast.conversation(path).ask("How do I install a package file?")
     assert all(part in str(answer) for part in ("\n1. Download it.\n", "sudo dpkg -i ../*.deb\n", "3. Reboot."))

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialdoc_agents.chat.choose import Described, choose
+from dialdoc_agents.chat.choose import Described, Option, choose
+from dialdoc_agents.chat.decide import decide
 from dialdoc_agents.chat.evidence import extracted
 from dialdoc_agents.chat.extent import Region
 from dialdoc_agents.chat.library import Library
@@ -73,9 +74,9 @@ def turn_of(*texts, library=None):
     return resolve(
         history,
         library or Library([document_of(GUIDE)]),
+        Letters(),
         dependence=Phrasing({"": -2.0, "them": 4.0}),
         length=Phrasing({}),
-        is_common_word={"parting", "gets"}.__contains__,
     )
 
 
@@ -83,6 +84,7 @@ class Letters:
     """An embedder that counts letters."""
 
     key = "letters"
+    tokenizer = SimpleNamespace(encode=lambda word, **_: [word] if word in ("parting", "gets") else list(word))
 
     def embed(self, texts):
         counts = np.array([[text.lower().count(letter) + 0.1 for letter in "pkh"] for text in texts], np.float32)
@@ -127,13 +129,13 @@ def test_an_answer_never_stops_before_its_steps_code_or_caveat_or_runs_into_anot
 def test_the_context_goes_back_to_the_turn_that_named_the_subject():
     assert turn_of("How much holiday?").readings == ["How much holiday?"]
     turn = turn_of("Parking?", "$3.", "Holiday days?", "27.", "Who gets them?", "Staff.", "Can I book them?")
-    assert turn.context == "Who gets them? Holiday days?" and turn.dependence > 0.5
-    assert turn_of("Holiday?", "Are you an intern?", "Yes").context == "Are you an intern? Holiday?"
+    assert turn.readings[1] == "Can I book them? Who gets them? Holiday days?" and turn.dependence > 0.5
+    assert turn_of("Holiday?", "Are you an intern?", "Yes").readings[1] == "Yes Are you an intern? Holiday?"
 
 
 def test_only_uncommon_words_are_respelled():
     turn = turn_of("holidya parting zebra")
-    assert turn.text == "holiday parting zebra" and turn.unknown == {"part", "zebra"}
+    assert turn.text == "holiday parting zebra"
 
 
 def test_identifiers():
@@ -177,3 +179,19 @@ def test_the_extractor_s_span_lands_on_the_same_sentence_of_the_document():
     region = Region.around(passages_of(document_of(GUIDE))[1])
     chances = extracted(turn_of("Holds?"), region, SimpleNamespace(rank=rank_holds))
     assert [text for text, chance in zip(region.texts, chances, strict=True) if chance] == ["Holds survive upgrades."]
+
+
+def test_only_a_guessed_heading_lets_an_answer_run_on():
+    note = "SYMPTOM\n\nThe server stops at night.\n\nRESOLUTION\n\nInstall the second fix pack.\n"
+    for name, text in (("note.txt", note), ("note.md", note.replace("SYM", "## SYM").replace("RES", "## RES"))):
+        region = Region.around(passages_of(document_of(text, name))[0])
+        assert any("fix pack" in each for each in region.texts) == name.endswith(".txt")
+
+
+def test_a_rival_with_other_figures_halves_the_confidence():
+    def confidence(*texts):
+        options = [Option(document_of(text, f"{at}.md").run(0, 0), None, 0.5, {}) for at, text in enumerate(texts)]
+        return decide({"holds": 1.0}, options, answerability=linear(holds=1.0), confidence=linear(holds=0.0)).confidence
+
+    assert confidence("Parking costs $3 a day.", "Parking costs $4 a day.") == 0.25
+    assert confidence("Parking costs $3 a day.", "Parking costs $3 a day.", "Lunch costs $9.") == 0.5

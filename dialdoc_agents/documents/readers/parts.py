@@ -31,6 +31,7 @@ class Part:
     cells: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     pages: tuple[tuple[int, int], ...] = ()  # from which offset of the text each page starts
+    guessed: bool = False
 
 
 def visible(text: str) -> str:
@@ -66,7 +67,17 @@ def to_document(name: str, parts: Sequence[Part], notes: Sequence[str] = ()) -> 
             units[first] = "  " * (part.level - 1) + f"{part.marker} {units[first]}".lstrip()
         limits.at_most(len(units), limits.DOCUMENT_UNITS, "sentences")
         blocks.append(
-            Block(part.kind, first, len(units) - 1, part.level, part.marker, part.group, part.cells, part.header)
+            Block(
+                part.kind,
+                first,
+                len(units) - 1,
+                part.level,
+                part.marker,
+                part.group,
+                part.cells,
+                part.header,
+                part.guessed,
+            )
         )
     require(units, " ".join(["it has no text.", *notes]))
     return Document.from_units(name, units, pages=tuple(pages), blocks=tuple(blocks), notes=tuple(notes))
@@ -88,7 +99,7 @@ def _with_settled_headings(parts: Sequence[Part]) -> Iterator[Part]:
             marked = part.level
             yield part
         elif at + 1 < len(parts) and (at == 0 or parts[at + 1].kind is not Kind.HEADING):
-            yield replace(part, level=marked + 1)
+            yield replace(part, level=marked + 1, guessed=True)
             marked = marked or int(parts[at + 1].kind is Kind.HEADING)
         else:
             yield replace(part, kind=Kind.PROSE)

@@ -12,7 +12,7 @@ from typing import Any
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.common.storage import expecting
-from dialdoc_agents.data.dialogue import Utterance, examples_of
+from dialdoc_agents.data.dialogue import Exchange, Utterance, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.data.tables import read_exchanges
 from dialdoc_agents.documents.document import Document
@@ -20,7 +20,10 @@ from dialdoc_agents.documents.reading import parse_document, read_bytes
 from dialdoc_agents.documents.segment import split_sentences
 
 _LIBRARY_SIZES = (1, 5, 1, 30, 1, 100)  # a SQuAD-style file is cut into libraries of as many articles, in turn
+_SECTIONS = 5
 _QUESTIONS_AN_ARTICLE = 16
+_TABLE_WEIGHT = 0.3  # a quote points at the answer, and seldom shows how far it reaches
+_SQUAD_WEIGHT = 0.4  # their questions were written to fit a paragraph, and look less like use
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Case:
     history: tuple[Utterance, ...]  # ends with the question
     answers: tuple[str, ...] = ()  # none, if the library has no answer
     documents: tuple[str, ...] = ()
+    weight: float = 1.0
+    is_variation: bool = False
 
 
 def read_cases(path: Path, most: int) -> list[Case]:
@@ -82,18 +87,23 @@ def _from_doc2dial(name: str, data: Doc2Dial, most: int) -> list[Case]:
     ]
 
 
+def _named_in(exchanges: Sequence[Exchange]) -> tuple[Document, ...]:
+    return tuple(dict.fromkeys(exchange.document for exchange in exchanges if exchange.document))
+
+
 def _from_table(name: str, path: Path) -> Iterator[Case]:
     """Each conversation is held about the documents that its rows name."""
     libraries: dict[tuple[Document, ...], Library] = {}
-    for dialogue, group in groupby(read_exchanges(path), key=lambda exchange: exchange.dialogue):
+    rows = read_exchanges(path)
+    for dialogue, group in groupby(rows, key=lambda exchange: exchange.dialogue):
         exchanges, history = list(group), tuple[Utterance, ...]()
-        documents = tuple(dict.fromkeys(exchange.document for exchange in exchanges))
+        documents = _named_in(exchanges) or _named_in(rows)
         library = libraries[documents] = libraries.get(documents) or Library(documents)
         for exchange in exchanges:
             history += (Utterance("user", exchange.user),)
-            case = Case((name,), f"{dialogue}_{len(history)}", library, history)
+            case = Case((name,), f"{dialogue}_{len(history)}", library, history, weight=_TABLE_WEIGHT)
             yield (
-                replace(case, answers=(exchange.span.text,), documents=(exchange.document.id,))
+                replace(case, answers=(exchange.span.text,), documents=(exchange.span.document.id,))
                 if exchange.span
                 else case
             )
@@ -107,9 +117,12 @@ def _from_squad(name: str, articles: Sequence[dict[str, Any]], most: int) -> lis
         group, start = dict(enumerate(articles[start : start + size], start)), start + size
         if not group or len(cases) >= most:
             break
-        library = Library([_article(f"{number}.txt", article) for number, article in group.items()])
+        # In libraries of middling size, articles are the sections of a few files, as in a handbook.
+        files = {number: f"{number // _SECTIONS * _SECTIONS if 1 < size < 100 else number}.txt" for number in group}
+        texts = {file: [_text_of(group[n]) for n in group if files[n] == file] for file in files.values()}
+        library = Library([_parsed(file, "\n\n".join(sections)) for file, sections in texts.items()])
         for number, article in group.items():
-            asked = [case for raw in article["paragraphs"] for case in _questions(name, library, f"{number}.txt", raw)]
+            asked = [case for raw in article["paragraphs"] for case in _questions(name, library, files[number], raw)]
             cases += random.Random(number).sample(asked, min(len(asked), _QUESTIONS_AN_ARTICLE))
     return cases[:most]
 
@@ -118,11 +131,11 @@ def _is_conversation(paragraph: dict[str, Any]) -> bool:
     return any("orig_answer" in question for question in paragraph["qas"])
 
 
-def _article(name: str, article: dict[str, Any]) -> Document:
+def _text_of(article: dict[str, Any]) -> str:
     """A conversation's title is its first question, so that is left out."""
     title = "" if _is_conversation(article["paragraphs"][0]) else article.get("title", "").replace("_", " ")
     texts = (paragraph["context"].removesuffix("CANNOTANSWER") for paragraph in article["paragraphs"])
-    return _parsed(name, "\n\n".join([title, *texts]))
+    return "\n\n".join([title, *texts])
 
 
 def _questions(name: str, library: Library, document: str, paragraph: dict[str, Any]) -> Iterator[Case]:
@@ -137,5 +150,7 @@ def _questions(name: str, library: Library, document: str, paragraph: dict[str, 
             for start, end in places
         )
         history = (*history[: len(history) * _is_conversation(paragraph)], Utterance("user", raw["question"]))
-        yield Case((name,), str(raw["id"]), library, history, tuple(answers), (document,) * bool(answers))
+        yield Case(
+            (name,), str(raw["id"]), library, history, tuple(answers), (document,) * bool(answers), _SQUAD_WEIGHT
+        )
         history += (Utterance("agent", next(iter(answers), "")),)

@@ -26,8 +26,8 @@ from dialdoc_agents.training.chat.optimising import Shape, fit_choice, fit_phras
 REFUSED = 0.07  # the share of a collection's answerable questions that the threshold gives up, on average
 SHAPES = {
     "retrieval": Shape(4, 3e-3),
-    "ranking": Shape(0, 2e-2),
-    "span": Shape(12, 5e-3),
+    "ranking": Shape(0, 1e-2),
+    "span": Shape(8, 5e-3),
     "answerability": Shape(4, 3e-3),
     "confidence": Shape(2, 5e-3),
 }
@@ -80,6 +80,7 @@ class Fitter:
         lists = [entry for entry in lists if entry[2].any() and len(entry[2]) > 1]
         cases, features, worths = zip(*lists, strict=True)
         names, weights = self._names(features[0]), _balanced([case.sources[0] for case in cases])
+        weights *= [case.weight for case in cases]
         matrices = [as_matrix(each, names) for each in features]
         return fit_choice(names, matrices, worths, weights, SHAPES[stage], any_will_do=stage != "span")
 
@@ -89,7 +90,7 @@ class Fitter:
             (turn.text, case.sources[0], at > 0): None
             for case in self.cases
             for at, turn in enumerate(case.history)
-            if turn.role == "user" and len(case.sources) == 1 and not case.id.endswith("/switch")
+            if turn.role == "user" and not case.is_variation
         }
         texts, collections, later = zip(*turns, strict=True)
         require(len(set(later)) == 2, "Fitting needs some conversations of more than one question.")
@@ -150,7 +151,7 @@ class Fitter:
         lists = []
         for case, regions in zip(self.cases, described, strict=True):
             for each in regions:
-                if passage_worth(case, each.region.passage) >= 0.3:
+                if not case.is_variation and passage_worth(case, each.region.passage) >= 0.3:
                     lists.append((case, each.features, np.exp(_SHARPNESS * run_worth(case, each.region)) - 1))
         return self._choice("span", lists)
 

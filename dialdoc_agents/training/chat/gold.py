@@ -44,7 +44,7 @@ _postings_of = PerDocument(_postings)
 
 
 def _locate(document: Document, answer: str, question: str) -> Place:
-    """The run of sentences most like the answer. Among equals, as with a bare number, the one most like the question."""
+    """The run of sentences most like the answer. Among equals, as for a bare number, the one most like the question."""
     postings, sizes = _postings_of(document)
 
     def running(wanted: Counter[str]) -> Ints:

@@ -14,8 +14,12 @@ _EACH = 30  # of each kind, for each collection
 _SHORT_WORDS = 20
 
 
-def variations(cases: Sequence[Case]) -> Iterator[Case]:
+def variations(cases: Sequence[Case]) -> list[Case]:
     """Changes of topic, and questions that the documents can't answer, both as first turns and as later ones."""
+    return [replace(case, is_variation=True) for case in _vary(cases)]
+
+
+def _vary(cases: Sequence[Case]) -> Iterator[Case]:
     openers = defaultdict(list)
     for case in cases:
         if len(case.history) == 1 and case.answers and len(case.history[0].text.split()) <= _SHORT_WORDS:
