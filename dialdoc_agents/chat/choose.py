@@ -56,7 +56,7 @@ def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
     holds = ((2 * shared >= size) * chances).sum(axis=1)
     worth = (2 * shared / np.add.outer(size, size) * chances).sum(axis=1) + THOROUGHNESS * holds
 
-    options = []
+    options: list[Option] = []
     while len(options) < _OPTIONS and worth.max() >= 0:
         best = int(worth.argmax())
         chosen, at = described[source[kept[best]]], run[kept[best]]

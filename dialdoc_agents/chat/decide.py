@@ -69,6 +69,8 @@ def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option, embedd
         "share": best.source.share,
         "holds": best.holds,
         "log holds": np.log(best.holds + 0.01),
+        "present identifiers": len(identifiers(turn.text) - absent) / np.sqrt(len(turn.importance) + 1),
+        "follows on": turn.dependence * best.source.features["quoted"],
         "absent identifiers": len(absent) / np.sqrt(len(turn.importance) + 1),
         "neighbour": bool(_shapes(absent) & _shapes(identifiers(shown))) / np.sqrt(len(turn.importance) + 1),
     }

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -21,16 +22,20 @@ def sentence_states(turn: Turn, ranked: Ranked) -> tuple[Floats, np.ndarray]:
     """The reranker's mean state in each sentence of the passage, [sentences, width], and which ones it got to."""
     alone, in_context = ranked.readings[0].states, ranked.readings[-1].states
     share = turn.dependence * in_context.any(axis=1, keepdims=True)
-    return (1 - share) * alone + share * in_context, alone.any(axis=1)
+    return (1 - share) * alone + share * in_context, np.asarray(alone.any(axis=1))
 
 
 def _excerpt(span: Span) -> Document:
     document, (first, last) = span.document, span.units
     blocks = dict.fromkeys(document.block(unit) for unit in range(first, last + 1))
+    starts, ends = (
+        tuple(at - span.start for at in edges[first : last + 1]) for edges in (document.starts, document.ends)
+    )
     return Document(
         document.id,
         span.text,
-        *(tuple(edge - span.start for edge in edges[first : last + 1]) for edges in (document.starts, document.ends)),
+        starts,
+        ends,
         domain=document.domain,
         blocks=tuple(replace(b, first=max(b.first, first) - first, last=min(b.last, last) - first) for b in blocks),
     )
@@ -47,6 +52,10 @@ def extracted(turn: Turn, region: Region, extractor: Extractor) -> Floats:
         first, last = sentences_of(passage.document).touched_by(span)
         chances[first - region.start : last + 1 - region.start] += math.exp(candidate.score)
     return chances
+
+
+def _as_arrays(features: dict[str, Any]) -> dict[str, Floats]:
+    return {name: np.asarray(values, np.float32) for name, values in features.items()}
 
 
 def _sentence_features(
@@ -79,7 +88,7 @@ def _sentence_features(
         "leads in": [text.endswith(":") for text in region.texts],
         **{kind.value: [block.kind is kind for block in blocks] for kind in (Kind.HEADING, Kind.ITEM, Kind.ROW)},
     }
-    return tuple({name: np.asarray(row, np.float32) for name, row in part.items()} for part in (relevance, shape))  # type: ignore[return-value]
+    return _as_arrays(relevance), _as_arrays(shape)
 
 
 def run_features(

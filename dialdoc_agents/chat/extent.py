@@ -21,11 +21,17 @@ _QUALIFIES = re.compile(
 )
 
 
+def _is_label(document: Document, heading: int) -> bool:
+    """The file doesn't mark it as a heading, and it is neither numbered nor a question."""
+    text = span_of(document, heading, heading).text.strip()
+    return sentences_of(document).blocks[heading].guessed and not text[0].isdigit() and not text.endswith("?")
+
+
 @dataclass(frozen=True)
 class Region:
     """Sentences `start` to `stop` of a document: a passage, and what is near it in its section and subsections.
 
-    A heading that was only guessed, such as a support note's "RESOLUTION", doesn't end the region.
+    A mere label, such as a support note's "RESOLUTION", doesn't end the region.
     """
 
     passage: Passage
@@ -44,7 +50,7 @@ class Region:
             start -= 1
         depth = len(passage.document.heading_path(int(sentences.units[passage.last, 0])))
         while stop < min(passage.last + _AFTER[1], len(sentences)):
-            if sentences.opens_section(stop) and not sentences.blocks[stop].guessed:
+            if sentences.opens_section(stop) and not _is_label(passage.document, stop):
                 is_subsection = len(passage.document.heading_path(int(sentences.units[stop, 0]))) > depth
                 if not (is_subsection and depth > 1):  # everything is under a document's title
                     break
@@ -83,7 +89,10 @@ class Region:
         before = np.r_[0, np.cumsum(self.words)]
         words = before[last + 1] - before[first]
         full = (last + 1 == len(self.words)) | (before.take(last + 2, mode="clip") - before[first] > _LONGEST_WORDS)
+        headings = np.array([block.kind is Kind.HEADING for block in self.blocks])
+        body = np.cumsum(~headings)  # a run may end on a heading only if it has nothing else
         whole = full | ~(self._goes_on()[last] | self._breaks_a_list(first, last))
+        whole &= ~self._starts_badly()[first] & (~headings[last] | (body[last] == body[first] - ~headings[first]))
         first, last, words = first[whole], last[whole], words[whole]
         shortest = np.diff(first, prepend=-1) > 0
         kept = shortest | (words <= _LONG_WORDS)
@@ -93,6 +102,12 @@ class Region:
     def run_words(self) -> Ints:
         (first, last), before = self.runs, np.r_[0, np.cumsum(self.words)]
         return np.asarray(before[last + 1] - before[first])
+
+    def _starts_badly(self) -> np.ndarray:
+        """Whether each sentence is a caveat to a short one before it, and so would mislead as a beginning."""
+        follows_short = np.r_[False, self.words[:-1] <= _BEFORE[0]]
+        is_caveat = np.array([bool(_QUALIFIES.match(text)) for text in self.texts])
+        return np.asarray(is_caveat & follows_short & ~np.r_[False, is_caveat[:-1]])
 
     def _goes_on(self) -> np.ndarray:
         """Whether each sentence needs the next: it is a heading, question or lead-in, or code or a caveat follows."""

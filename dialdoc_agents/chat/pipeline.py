@@ -30,7 +30,7 @@ class Models:
 
     def describe(self, turn: Turn, ranked: Sequence[Ranked], probe: list[float] | None) -> list[Described]:
         """The runs around the best passages. The extractor reads the first, since it costs as much as all the rest."""
-        described = []
+        described: list[Described] = []
         for each in ranked[:PASSAGES]:
             region = Region.around(each.passage)
             chances = extracted(turn, region, self.extractor) if self.extractor and not described else None

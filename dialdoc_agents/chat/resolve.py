@@ -15,11 +15,11 @@ from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.relevance import Embedder
 
 _CONTEXT_WORDS = 30
-_IDENTIFIER = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)\w[\w.-]+\w")
+_IDENTIFIER = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)\w[\w.-]+\w|(?<![\w-])--?[a-z][\w-]*")
 
 
 def identifiers(text: str) -> set[str]:
-    """Part numbers, versions, error codes and the like."""
+    """Part numbers, versions, error codes, options and the like."""
     return set(_IDENTIFIER.findall(text.lower()))
 
 

@@ -27,4 +27,4 @@ class ChatSettings:
         """What an assistant has stored; the defaults, for any other model."""
         manifest = Manifest.read(model)
         with expecting(model / MANIFEST_FILE, "a model manifest"):
-            return updated(cls(), manifest.settings)  # type: ignore[no-any-return]
+            return updated(cls(), manifest.settings)

@@ -17,6 +17,7 @@ GOODS = {
     "Garden": ["spade", "hedge trimmer", "watering can", "wheelbarrow", "leaf rake", "seed tray", "compost bin"],
     "Cycling": ["inner tube", "brake pad", "saddle", "chain lock", "floor pump", "mudguard", "pannier"],
 }
+SIZES = ["mini", "small", "medium", "large", "heavy-duty"]
 QUESTIONS = {
     "Price": ["How much is the {}?", "What does {} cost?", "What is the price of {}?", "price for {}"],
     "Weight": ["How heavy is the {}?", "What does the {} weigh?", "What is the weight of {}?"],
@@ -41,14 +42,14 @@ def catalogues() -> dict[str, Any]:
     for (kind, names), code in zip(
         GOODS.items(), ["PL-####", "L###X", "#####", "OF-###", "G####", "CY-##-###"], strict=True
     ):
-        file, rows = f"{kind.lower()}.md", [_row(rng, code, name) for name in names]
+        file, rows = f"{kind.lower()}.md", [_row(rng, code, f"{size} {name}") for name in names for size in SIZES]
         columns = ["Part", "Item", *rng.sample(list(QUESTIONS), 3)]
         table = [columns, ["---"] * len(columns), *([row[column] for column in columns] for row in rows)]
         lines = "\n".join(f"| {' | '.join(cells)} |" for cells in table)
         documents[file] = (
             f"# {kind} range\n\nThis list replaces all earlier ones.\n\n{lines}\n\nOrders ship in two days.\n"
         )
-        for number, row in enumerate(rows * 2):
+        for number, row in enumerate(rng.sample(rows, 30)):
             subject = row["Item"].lower() if number % 2 else rng.choice(["", "part "]) + row["Part"]
             text = rng.choice(QUESTIONS[rng.choice(columns[2:])]).format(subject)
             answer = "; ".join(f"{column}: {row[column]}" for column in columns)

@@ -195,3 +195,17 @@ def test_a_rival_with_other_figures_halves_the_confidence():
 
     assert confidence("Parking costs $3 a day.", "Parking costs $4 a day.") == 0.25
     assert confidence("Parking costs $3 a day.", "Parking costs $3 a day.", "Lunch costs $9.") == 0.5
+
+
+def test_an_answer_neither_opens_with_a_caveat_nor_ends_on_a_heading():
+    assert not any(answer.startswith("However") for answer in answers_near("27 days"))
+    document = document_of(
+        "SYMPTOM\n\nIt stops.\n\nCAUSE\n\nIt is old.\n\n2. Other faults\n\nNone are known.\n", "a.txt"
+    )
+    region = Region.around(passages_of(document)[0])
+    assert region.texts[-1] == "It is old." and "CAUSE" not in [region.texts[last] for last in region.runs[1]]
+
+
+def test_an_option_is_searched_for():
+    library = Library([document_of("-k: keep files", "a.md"), document_of("-t: test files", "b.md")])
+    assert library.match(turn_of("What does -t do?", library=library).importance).nonzero()[0].tolist() == [1]

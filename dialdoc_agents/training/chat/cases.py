@@ -22,7 +22,7 @@ from dialdoc_agents.documents.segment import split_sentences
 _LIBRARY_SIZES = (1, 5, 1, 30, 1, 100)  # a SQuAD-style file is cut into libraries of as many articles, in turn
 _SECTIONS = 5
 _QUESTIONS_AN_ARTICLE = 16
-_TABLE_WEIGHT = 0.3  # a quote points at the answer, and seldom shows how far it reaches
+_TABLE_WEIGHT = 0.4  # a quote points at the answer, and seldom shows how far it reaches
 _SQUAD_WEIGHT = 0.4  # their questions were written to fit a paragraph, and look less like use
 
 
@@ -35,6 +35,7 @@ class Case:
     answers: tuple[str, ...] = ()  # none, if the library has no answer
     documents: tuple[str, ...] = ()
     weight: float = 1.0
+    span_weight: float = 1.0  # a further one, for learning how far an answer reaches
     is_variation: bool = False
 
 
@@ -101,7 +102,7 @@ def _from_table(name: str, path: Path) -> Iterator[Case]:
         library = libraries[documents] = libraries.get(documents) or Library(documents)
         for exchange in exchanges:
             history += (Utterance("user", exchange.user),)
-            case = Case((name,), f"{dialogue}_{len(history)}", library, history, weight=_TABLE_WEIGHT)
+            case = Case((name,), f"{dialogue}_{len(history)}", library, history, span_weight=_TABLE_WEIGHT)
             yield (
                 replace(case, answers=(exchange.span.text,), documents=(exchange.span.document.id,))
                 if exchange.span

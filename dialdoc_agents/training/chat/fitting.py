@@ -80,7 +80,7 @@ class Fitter:
         lists = [entry for entry in lists if entry[2].any() and len(entry[2]) > 1]
         cases, features, worths = zip(*lists, strict=True)
         names, weights = self._names(features[0]), _balanced([case.sources[0] for case in cases])
-        weights *= [case.weight for case in cases]
+        weights *= [case.weight * (case.span_weight if stage == "span" else 1) for case in cases]
         matrices = [as_matrix(each, names) for each in features]
         return fit_choice(names, matrices, worths, weights, SHAPES[stage], any_will_do=stage != "span")
 
@@ -167,6 +167,7 @@ class Fitter:
         right = np.array([is_right(case, option.span.text) for case, option in zip(self.cases, best, strict=True)])
 
         weights = _balanced(list(zip(collections, answerable, strict=True))) * np.where(answerable & ~right, _MISSED, 1)
+        weights *= [1 if case.answers else case.weight for case in self.cases]
         answerability = fit_verdict(names, rows, answerable, weights, SHAPES["answerability"])
         scores = np.concatenate([answerability(each) for each in features])
         share = _balanced(collections[answerable].tolist())

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,8 +22,8 @@ class Shape:
     decay: float
 
 
-def _rounded(values: torch.Tensor | Floats) -> list:  # type: ignore[type-arg]
-    return np.asarray(values, np.float64).round(5).tolist()  # type: ignore[no-any-return]
+def _rounded(values: torch.Tensor | Floats) -> list[Any]:
+    return np.asarray(values, np.float64).round(5).tolist()
 
 
 def _fit(names: list[str], rows: Floats, shape: Shape, loss_of: Callable[[torch.Tensor], torch.Tensor]) -> Scorer:
@@ -87,7 +88,7 @@ def fit_verdict(names: list[str], rows: Floats, labels: Floats, weights: Floats,
 def fit_phrasing(
     texts: Sequence[str], collections: Sequence[str], targets: Sequence[float], weights: Floats, *, logistic: bool
 ) -> Phrasing:
-    marks, users = [phrasing_of(text) for text in texts], defaultdict(Counter)
+    marks, users = [phrasing_of(text) for text in texts], defaultdict[str, Counter[str]](Counter)
     for own, collection in zip(marks, collections, strict=True):
         for mark in own:
             users[mark][collection] += 1

@@ -33,7 +33,7 @@ def _vary(cases: Sequence[Case]) -> Iterator[Case]:
                 switch = rng.choice(near)
                 yield replace(switch, id=f"{case.id}/switch", history=before + switch.history)
             elsewhere = [other for other in own if other.library is not case.library]
-            for kind, lenders in (("elsewhere", elsewhere), ("stranger", strangers and rng.choice(strangers))):
+            for kind, lenders in (("elsewhere", elsewhere), ("stranger", rng.choice(strangers or [[]]))):
                 if lenders:
                     lender = rng.choice(lenders)
                     history = before * (number % 3 > 0) + lender.history
