@@ -42,6 +42,7 @@ def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
     shares = shares.sum() * softmax(DECISIVENESS * np.log(shares + 1e-12))
     within = [softmax(scorer(each.features) + FULLNESS * np.log(each.region.run_words)) for each in described]
     chances = np.concatenate([share * own for share, own in zip(shares, within, strict=True)])
+    chances = _without_other_rows(described, chances)
     source = np.concatenate([np.full(len(each.region.runs[0]), at) for at, each in enumerate(described)])
     run = np.concatenate([np.arange(len(each.region.runs[0])) for each in described])
     edges = np.concatenate([_word_edges(each.region) for each in described])
@@ -67,6 +68,19 @@ def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
         )
         worth[shared[best] > 0] = -1
     return options
+
+
+def _without_other_rows(described: Sequence[Described], chances: np.ndarray) -> np.ndarray:
+    """Rows look alike to the models. Where one has the very part number that was asked for, its neighbours are out."""
+    rows, first, last = (
+        np.concatenate([np.asarray(each.features[name]) for each in described])
+        for name in ("row, mean", "identifiers, first", "identifiers, last")
+    )
+    exact = (first == 1) & (last == 1)
+    if not (exact & (rows > 0.99)).any():
+        return chances
+    kept = chances * (exact | (rows == 0)) + 1e-12
+    return np.asarray(kept * chances.sum() / kept.sum())
 
 
 def _word_edges(region: Region) -> np.ndarray:

@@ -89,6 +89,7 @@ class Library:
         alike: list[str] = []
         for words in (shelf.words for shelf in self._shelves):
             alike += words[bisect_left(words, word[0]) : bisect_left(words, chr(ord(word[0]) + 1))]
+        alike += [each.removesuffix("s") for each in alike]
         found = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=1 + (len(word) >= 8))
         return found[0] if found else word
 

@@ -1,6 +1,6 @@
 """The chat on real collections, beside the stock search pipeline.
 
-    python projects/benchmarks/chat.py scores|ablation|speed --shared DIR --work DIR
+    python projects/benchmarks/chat.py scores|ablation|speed|fit --shared DIR --work DIR
 
 `--shared` has `corpora/` (the collections, and `corpora.py` with their scorer and the stock pipeline), `qa/` and
 `doc2dial/`. `--work` keeps the stock pipeline's answers and the models' outputs between runs; `speed` uses neither.
@@ -84,14 +84,14 @@ class Trial:
         return dict(json.loads(path.read_bytes()))
 
     def held_out(
-        self, names: Sequence[str], cases: list[Case], models: Models, without: Sequence[str] = ()
+        self, names: Sequence[str], cases: list[Case], models: Models, without: Sequence[str] = (), every: int = 1
     ) -> dict[str, Answers]:
         """Answers from weights that have seen nothing of these collections.
 
         multidoc2dial comes from Doc2Dial's validation split, so nothing is ever fitted to it.
         """
         unseen = {*names, "multidoc2dial", *["doc2dial"] * ("multidoc2dial" in names)}
-        weights = Fitter([case for case in cases if unseen.isdisjoint(case.sources)], models, without).fit()
+        weights = Fitter([case for case in cases if unseen.isdisjoint(case.sources)][::every], models, without).fit()
         chat = replace(self.assistant.chat, models=models, weights=weights)
         asked = {name: {question["id"] for question in self.corpora[name]["questions"]} for name in names}
         return {name: {case.id: answer(case, chat) for case in cases if case.id in asked[name]} for name in names}
@@ -147,12 +147,12 @@ class Trial:
             self.report({name: self.held_out([name], cases, models)[name] for name in COLLECTIONS})
 
     def ablation(self) -> None:
-        """Half of the collections are held out at a time."""
+        """To save time, half of the collections are held out at once, and a third of the other cases are fitted to."""
         cases = self.cases()
         header("without", "right document", "answer found", "F1", "refused", "declined")
         with self.models() as models:
             for label, without in ({"nothing": ()} | ABLATIONS).items():
-                halves = [self.held_out(COLLECTIONS[at::2], cases, models, without) for at in (0, 1)]
+                halves = [self.held_out(COLLECTIONS[at::2], cases, models, without, every=3) for at in (0, 1)]
                 row(label, *self.means(halves[0] | halves[1]))
 
     def fit(self) -> None:
