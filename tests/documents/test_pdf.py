@@ -1,4 +1,5 @@
 import io
+import random
 import shutil
 import textwrap
 
@@ -7,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
+from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
 from dialdoc_agents import DialdocError
 from dialdoc_agents.documents.readers.pdf import ocr
@@ -180,3 +181,91 @@ def test_without_ocr_a_scan_is_named_with_the_command(monkeypatch):
 def test_with_ocr_a_scan_is_read():
     document = parse_document("a.pdf", pdf([(72, 300, "Typed.")], scan))
     assert (document.units(), document.pages, document.notes) == (["Typed.\n", f"{PROSE}\n"], (1, 2), ())
+
+
+def sheet(*rows, order=list):
+    """A page tagged as one table, as Excel saves a sheet. A row is (bold, {x: text}); `order` is that of its tags."""
+    drawn, tags, cell_tags = [], [], []
+    first_cell = 7 + len(rows)  # of the file's objects
+
+    def refs(numbers):
+        return f"[{' '.join(f'{number} 0 R' for number in numbers)}]"
+
+    for at, (bold, cells) in enumerate(rows):
+        y, first = 650 - 16 * at, len(cell_tags)
+        for mark, ((x, text), end) in enumerate(zip(cells.items(), [*cells, 540][1:], strict=True), first):
+            cell_tags.append(f"<</S/TD/P {7 + at} 0 R/Pg 3 0 R/K {mark}>>")
+            drawn.append(f"/P<</MCID {mark}>>BDC BT/F{int(bold)} 10 Tf {x + 3} {y + 4} Td({text})Tj ET EMC")
+            drawn += [f"{x} {y} {end - x} 16 re S"] * (len(cells) > 1)
+        tags.append(f"<</S/TR/P 6 0 R/K{refs(order([first_cell + first + n for n in range(len(cells))]))}>>")
+    stream, font = "\n".join(drawn), "/Type/Font/Subtype/Type1/BaseFont/Helvetica"
+    parents = refs(range(first_cell, first_cell + len(cell_tags)))
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R/StructTreeRoot 5 0 R/MarkInfo<</Marked true>>>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/StructParents 0"
+        f"/Resources<</Font<</F0<<{font}>>/F1<<{font}-Bold>>>>>>>>",
+        f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
+        f"<</Type/StructTreeRoot/K[6 0 R]/ParentTree<</Nums[0{parents}]>>>>",
+        f"<</S/Table/P 5 0 R/K{refs(range(7, first_cell))}>>",
+        *tags,
+        *cell_tags,
+    ]
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    content = f"%PDF-1.7\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
+    return [line for line in parse_document("a.pdf", content).text.split("\n") if line]
+
+
+def cells(xs, names, *rows):
+    return [(row is names, dict(zip(xs, row, strict=True))) for row in (names, *rows)]
+
+
+def named(names, *rows):
+    return [", ".join(map(": ".join, zip(names, row, strict=True))) + "." for row in rows]
+
+
+XS = 60, 220, 380
+FARES = ("Stop", "Zone", "Fare"), ("Mill", "North", "$2"), ("Pier", "South", "$3"), ("Farm", "West", "$5")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cells_tagged_out_of_order_keep_their_columns(seed):
+    shuffled = random.Random(seed).sample
+    assert sheet(*cells(XS, *FARES), order=lambda row: shuffled(row, len(row))) == named(*FARES)
+
+
+@pytest.mark.parametrize("x", [60, 250])
+@pytest.mark.parametrize("title", ["Fares", "These fares are revised on the first working day of each month."])
+def test_a_sheets_title_is_no_column_name(x, title):
+    assert sheet((True, {x: title}), *cells(XS, *FARES)) == [title, *named(*FARES)]
+
+
+@pytest.mark.parametrize("xs", [XS, (60, 150, 300, 450)])
+@pytest.mark.parametrize("gap", [0, 1])
+def test_a_sheets_second_table_has_its_own_names(xs, gap):
+    totals = [row[: len(xs)] for row in (("Month", "Trips", "Late", "Lost"), ("May", *"714"), ("June", *"825"))]
+    assert sheet(*cells(XS, *FARES), *[(False, {})] * gap, *cells(xs, *totals)) == named(*FARES) + named(*totals)
+
+
+def grids(*tables):
+    """Each is its rows and more style, and starts a page."""
+    ruled = [("GRID", (0, 0), (-1, -1), 1, "black"), ("FONT", (0, 0), (-1, 0), "Helvetica-Bold")]
+    story = [each for rows, *style in tables for each in (Table(rows, 100, style=ruled + style), PageBreak())]
+    SimpleDocTemplate(file := io.BytesIO()).build(story)
+    return parse_document("a.pdf", file.getvalue()).text.splitlines()
+
+
+def test_a_new_table_on_the_next_page_has_its_own_names():
+    totals = ("Line", "2023", "Q1 2024"), ("Red", "70", "19"), ("Blue", "80", "21")
+    assert grids([FARES], [totals]) == named(*FARES) + named(*totals)
+
+
+def test_a_row_of_words_at_the_top_of_a_page_is_no_header():
+    rows = [("Stop", "Zone", "Open"), *((f"Halt {a}{b}", "North", "Daily") for a in "ABCDEFG" for b in "abcdefg")]
+    assert grids([rows]) == named(*rows)
+
+
+def test_a_label_across_a_table_is_not_cut_at_a_column():
+    label = "Stops that are served on request only"
+    rows = [*FARES[:2], (label, "", ""), *FARES[2:]]
+    assert grids([rows, ("SPAN", (0, 2), (2, 2))]) == [*named(*FARES[:2]), label, *named(FARES[0], *FARES[2:])]

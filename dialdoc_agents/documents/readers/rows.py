@@ -50,7 +50,7 @@ def table_rows(grid: Grid, header_rows: int, group: int, level: int = 0, *, name
         depth, rows[0] = 2, tuple(groups) if all(rows[1]) else rows[0]
     if 0 < header_rows < len(rows):
         depth = max(depth, header_rows)
-    elif not (_names_figures(rows[depth - 1 :]) or (named and len(rows) > 1 and _are_names(rows[0]))):
+    elif not (_names_figures(rows[depth - 1 :]) or (named and len(rows) > 1 and are_names(rows[0]))):
         depth = 0
     head = rows[:depth]
     names = tuple(" ".join(name for name, _ in groupby(filter(None, column))) for column in zip(*head, strict=True))
@@ -67,7 +67,7 @@ def sheet_rows(grid: Grid, group: int, *, named: bool = False) -> Iterator[Part]
     tables: list[list[Sequence[str]]] = [[]]
     for before, row in pairwise([("",), *zip(*columns, strict=True)]):
         figures_above = any(_FIGURE.match(cell) for above in tables[-1][-1:] for cell in above)
-        if not any(before) and figures_above and not named and _are_names(row) and any(row):  # a second table
+        if not any(before) and figures_above and not named and are_names(row) and any(row):  # a second table
             tables.append([])
         tables[-1] += [row] * any(row)
     for table in tables:
@@ -81,26 +81,26 @@ def _is_title(row: Sequence[str], marked_rows: int, named: bool) -> bool:
     return lone or not any(row) or (len(row) > 1 and len(set(row)) == 1)
 
 
-def _are_names(row: Sequence[str]) -> bool:
+def are_names(row: Sequence[str]) -> bool:
     return not any(_FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in row)
 
 
 def _names_again(above: Sequence[str], row: Sequence[str], below: Sequence[str]) -> bool:
     """Whether `row` holds units, or the names under groups, between a sheet's first row and its figures."""
     over_figures = any(name and _FIGURE.fullmatch(cell) for name, cell in zip(row, below, strict=True))
-    return over_figures and _are_names(row) and (not row[0] or not all(above) or len(set(above)) < len(above))
+    return over_figures and are_names(row) and (not row[0] or not all(above) or len(set(above)) < len(above))
 
 
 def _divides(above: Sequence[str], row: Sequence[str]) -> bool:
     """Whether `row` names the columns under each merged cell of `above`."""
     merged = [at for at in range(1, len(above)) if above[at] and above[at] == above[at - 1]]
     corner_is_shared = row[0] in ("", above[0])
-    return bool(merged) and corner_is_shared and _are_names(row) and all(row[at] != row[at - 1] for at in merged)
+    return bool(merged) and corner_is_shared and are_names(row) and all(row[at] != row[at - 1] for at in merged)
 
 
 def _names_figures(rows: Grid) -> bool:
     """Whether an unmarked first row is words above a column of figures. Two columns may be labels and values."""
-    if len(rows) < 3 or len(rows[0]) < 3 or not all(rows[0][1:]) or not _are_names(rows[0]):
+    if len(rows) < 3 or len(rows[0]) < 3 or not all(rows[0][1:]) or not are_names(rows[0]):
         return False
     columns = ([cell for cell in column if cell] for column in zip(*rows[1:], strict=True))
     return any(

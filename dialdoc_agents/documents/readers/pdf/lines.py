@@ -42,6 +42,7 @@ class Line:
 class Table:
     rows: list[list[str]]
     pages: list[int]  # of each row
+    bold: list[bool]  # whether each row is set as column names are
     header_rows: int
     left: float = 0
     right: float = 0

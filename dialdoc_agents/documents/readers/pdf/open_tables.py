@@ -73,8 +73,8 @@ def _table(lines: list[Line], drawn: str) -> Table | None:
     runs_on = sum(texts[0][0].islower() and len(texts[0].split()) > 3 for texts in filled)  # as in a column of prose
     if len(filled) < 2 or len(filled) + len(cells[0]) < 5 or not row_by_row or runs_on >= len(filled) / 2:
         return None
-    named = all(line.bold for line in rows[0]) and not all(line.bold for line in rows[1])
-    return Table(cells, [lines[0].page] * len(cells), int(named))
+    bold = [all(line.bold for line in row) for row in rows]
+    return Table(cells, [lines[0].page] * len(cells), bold, int(bold[0] and not bold[1]))
 
 
 def _overlap(one: Piece, other: Piece) -> bool:

@@ -10,7 +10,7 @@ from dialdoc_agents.documents.readers.pages import ITEM, LABELLED, OPTION, gap, 
 from dialdoc_agents.documents.readers.parts import Part, clean, looks_like_heading
 from dialdoc_agents.documents.readers.pdf.lines import Line, Printed, Table
 from dialdoc_agents.documents.readers.pdf.margins import LARGER, body_size
-from dialdoc_agents.documents.readers.rows import table_rows
+from dialdoc_agents.documents.readers.rows import are_names, table_rows
 from dialdoc_agents.documents.segment import SENTENCE_END, SUPERSCRIPTS
 from dialdoc_agents.documents.structure import Kind
 
@@ -91,16 +91,16 @@ class _Reader:
 
     def tables(self, tables: list[Table]) -> None:
         """One that goes on at the top of the next page keeps its column names."""
-        whole = tables[:1]
-        for table in tables[1:]:
-            last = whole[-1]
-            is_new = (
-                table.header_rows
-                and table.rows[0] != last.rows[0]
-                and not any(map(str.isdigit, "".join(table.rows[0])))
-            )
-            if table.pages[0] > last.pages[-1] and len(table.rows[0]) == len(last.rows[0]) and not is_new:
-                whole[-1] = Table(last.rows + table.rows, last.pages + table.pages, last.header_rows)
+        first, *others = (each for table in tables for each in _stacked(table))
+        whole = [first]
+        for table in others:
+            last, top = whole[-1], table.rows[0]
+            is_names = are_names(top) if table.bold[0] else not any(map(str.isdigit, "".join(top)))
+            is_new = table.header_rows and top != last.rows[0] and is_names
+            if table.pages[0] > last.pages[-1] and len(top) == len(last.rows[0]) and not is_new:
+                whole[-1] = Table(
+                    last.rows + table.rows, last.pages + table.pages, last.bold + table.bold, last.header_rows
+                )
             else:
                 whole.append(table)
         for table in whole:
@@ -197,6 +197,19 @@ class _Reader:
         level, kind, marker = len(self.indents), Kind.ITEM if opens else Kind.PROSE, marker_of(item) if item else ""
         text = text[item.end() :] if item else text
         self.parts.append(Part(kind, text, level, marker, self.groups if level else 0, pages=tuple(pages)))
+
+
+def _stacked(table: Table) -> Iterator[Table]:
+    """A bold row of words further down may open another table, so the names above it stop there."""
+    starts = [
+        at
+        for at, row in enumerate(table.rows)
+        if at > table.header_rows and table.bold[at] and row not in table.rows[: table.header_rows]
+        if all(row[1:]) and len(set(row)) > 1 and are_names(row)
+    ]
+    for start, end in pairwise([0, *starts, None]):
+        own = slice(start, end)
+        yield Table(table.rows[own], table.pages[own], table.bold[own], 0 if start else table.header_rows)
 
 
 def _room(before: Line, line: Line, near: list[Line]) -> float:

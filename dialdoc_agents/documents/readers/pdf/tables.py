@@ -34,6 +34,8 @@ def table_of(block: Any, page: Any, items: list[Any], lines: list[Line], above: 
     texts, bold, heights = list[list[str]](), [], []
     for row, cells in zip(rows, grid, strict=True):
         whole = [_cell_text(cell.text, within) for cell, within in zip(row, cells, strict=True)]
+        if is_ruled and not all(whole) and len(own := [p for cell in cells for line in cell for p in line.pieces]) == 1:
+            whole = [clean(own[0].text) if cell else "" for cell in cells]  # a label that runs on under empty columns
         parts = _split(cells, is_first=not texts)
         texts += [[joined([line.text for line in cell]) for cell in part] for part in parts] or [whole]
         for part in parts or [cells]:
@@ -46,9 +48,9 @@ def table_of(block: Any, page: Any, items: list[Any], lines: list[Line], above: 
         centres = [box.x + box.width / 2 for box in boxes if box]
         texts = _with_merged_cells(texts, centres, heights, rules)
         if not header_rows and (names := _names_above(above, lines[0], centres, page)):
-            texts, header_rows = [names, *texts], 1
+            texts, bold, header_rows = [names, *texts], [True, *bold], 1
     left, right = min(line.left for line in lines), max(line.right for line in lines)
-    return Table(texts, [lines[0].page] * len(texts), header_rows, left, right, lines[0].y)
+    return Table(texts, [lines[0].page] * len(texts), bold, header_rows, left, right, lines[0].y)
 
 
 def _names_above(above: list[Printed], first: Line, centres: list[float], page: Any) -> list[str]:

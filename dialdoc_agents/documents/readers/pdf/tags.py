@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from dialdoc_agents.documents.readers.pages import ITEM, joined
 from dialdoc_agents.documents.readers.parts import BULLET, clean
@@ -16,15 +17,29 @@ _INLINE = re.compile(r"Span|Link|Lbl|Reference|Em|Emphasis|Strong|Quote|Code|Sub
 _TAGGED = 0.7  # the least share of a page's text; running headers have no tags
 
 
+class _Unsound(Exception):
+    """A table's tags disagree with the page."""
+
+
+class _Cell(NamedTuple):
+    lines: list[Line]
+    across: int
+    down: int
+    is_name: bool
+
+
 def by_tags(page: Any, number: int) -> tuple[list[Printed], list[Any]] | None:
-    """What the tags cover, in their order, and the pieces of text left over."""
+    """What the tags cover, in their order, and the pieces of text left over. None if they can't be relied on."""
     if not (page.structure_tree and page.structure_tree.roots):
         return None
     walk = _Walk(number, page.height)
     for item in page.text_items:
         walk.items[item.mcid].append(item)
-    for root in page.structure_tree.roots:
-        walk.element(root)
+    try:
+        for root in page.structure_tree.roots:
+            walk.element(root)
+    except _Unsound:
+        return None
     walk.end_block()
     free = [item for items in walk.items.values() for item in items]
     lengths = [sum(len(item.text) for item in items) for items in (free, page.text_items)]
@@ -90,41 +105,49 @@ class _Walk:
             or any(_under(element, "Table"))
         ):
             return False
-        cells = [[(cell, self.lines(cell)) for cell in row] for row in rows]
-        cells = [row for row in cells if any(lines for _, lines in row)]
-        grid = spread([(_text(lines), *_spans(cell)) for cell, lines in row] for row in cells)
-        full = [row for row in cells if len(row) == len(grid[0])]
-        for row, texts in zip(cells, grid, strict=True):
-            if len(row) < len(texts) and not texts[-1]:  # empty cells may have no tags, so the others go by their place
-                if not full or any(_spans(cell)[1] > 1 for each in cells for cell, _ in each):
-                    return False
-                columns = [[line for _, lines in column for line in lines] for column in zip(*full, strict=True)]
-                texts[:] = _placed([lines for _, lines in row if lines], columns)
-        named = [all(cell.type == "TH" or all(line.bold for line in lines) for cell, lines in row) for row in cells]
+        cells = [[_Cell(self.lines(cell), *_spans(cell), cell.type == "TH") for cell in row] for row in rows]
+        cells = [row for row in cells if any(cell.lines for cell in row)]
+        named = [all(cell.is_name or all(line.bold for line in cell.lines) for cell in row) for row in cells]
+        names = [*named, False].index(False)
+        grid = _grid(cells)
+        has_title = any(sum(map(bool, row)) == 1 for row in grid[: max(0, names - 1)])  # Excel tags a whole sheet
+        if not grid or has_title:
+            raise _Unsound
         start = len(self.printed)
         for row in rows:
             for cell in row:
                 self.element(cell)  # which takes its pieces
-        names = [*named, False].index(False)
-        self.printed[start:] = [Table(grid, [self.page] * len(grid), names, 0, math.inf, everything[0].y)]
+        self.printed[start:] = [Table(grid, [self.page] * len(grid), named, names, 0, math.inf, everything[0].y)]
         return True
 
 
-def _text(lines: list[Line]) -> str:
-    return clean(joined([line.text for line in lines]))
+def _grid(rows: list[list[_Cell]]) -> list[list[str]]:
+    """Nothing, unless the cells are printed side by side in the columns that their tags give them."""
+    cells = {str(id(cell)): cell for row in rows for cell in row}
+    grid = spread([(str(id(cell)), cell.across, cell.down) for cell in row] for row in rows)
+
+    def columns(keys: list[list[str]]) -> list[list[Line]]:
+        own = ([cells[key] for key in column if key] for column in zip(*keys, strict=True))
+        return [[line for cell in column if cell.across == 1 for line in cell.lines] for column in own]
+
+    full = columns([keys for keys in grid if all(keys)])
+    for row, keys in zip(rows, grid, strict=True):
+        if not all(keys):  # empty cells may have no tags, so the others go by their place
+            if not full or any(cell.down > 1 for cell in cells.values()):
+                return []
+            places = {_nearest(cell.lines[0], full): str(id(cell)) for cell in row if cell.lines}
+            if len(places) < sum(bool(cell.lines) for cell in row):
+                return []
+            keys[:] = [places.get(at, "") for at in range(len(keys))]
+    for left, right in pairwise(filter(None, columns(grid))):
+        if max(line.right for line in left) > min(line.left + line.size for line in right):
+            return []
+    return [[clean(joined([line.text for line in cells[key].lines])) if key else "" for key in keys] for keys in grid]
 
 
-def _placed(cells: list[list[Line]], columns: list[list[Line]]) -> list[str]:
-    """Each cell's text in the column whose lines are nearest to it."""
-
-    def distance(line: Line, column: list[Line]) -> float:
-        return min((max(line.left - each.right, each.left - line.right, 0) for each in column), default=math.inf)
-
-    places = [min((distance(cell[0], column), at) for at, column in enumerate(columns))[1] for cell in cells]
-    return [
-        " ".join(_text(cell) for cell, place in zip(cells, places, strict=True) if place == at)
-        for at in range(len(columns))
-    ]
+def _nearest(line: Line, columns: list[list[Line]]) -> int:
+    gaps = ([max(line.left - each.right, each.left - line.right, 0) for each in column] for column in columns)
+    return min((min(each, default=math.inf), at) for at, each in enumerate(gaps))[1]
 
 
 def _spans(cell: Any) -> tuple[int, int]:
