@@ -152,16 +152,20 @@ def test_struck_words_go_and_underlined_ones_stay():
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium, to save a tagged PDF")
 def test_a_tagged_pdf_reads_like_the_page_that_it_was_printed_from():
-    page = (
+    short = (
         f"<h1>Visits</h1><p>{PROSE}<ul><li>Boots<li>Coat<ul><li>Hood</ul></ul>"
         "<table border width=100%><tr><th>Gate<td>North<tr><th>Hours<td>Daily</table><p>Fees follow."
         "<table width=100%><tr><th>Who<th>Fee<th>When<tr><td>Adult<td>$4<td>Always<tr><td>Child<td><td>Never</table>"
     )
+    rows = "".join(f"<tr><td>Item {n}<td>Red<td>{n}" for n in range(70))
+    long = f"<table width=100%><thead><tr><th>Name<th>Colour<th>Count</thead>{rows}</table>"
+    prose = "".join("<p>" + f"Rule {n} is kept at all times. " * (200 if n == 4 else 6) for n in range(30))
     with sync_playwright() as driver, driver.chromium.launch(executable_path=shutil.which("chromium")) as browser:
         tab = browser.new_page()
-        tab.set_content(page)
-        printed = tab.pdf(tagged=True, margin={"top": "4cm"})
-    assert parse_document("a.pdf", printed).units() == parse_document("a.html", page.encode()).units()
+        for page in short, long, f"<h1>Stock</h1><p>Counted in May.<p>Checked in June.{long}", prose:
+            tab.set_content(page)
+            printed = tab.pdf(tagged=True, margin={"top": "4cm"})
+            assert parse_document("a.pdf", printed).units() == parse_document("a.html", page.encode()).units()
 
 
 def scan(canvas):
@@ -245,6 +249,21 @@ def test_a_sheets_title_is_no_column_name(x, title):
 def test_a_sheets_second_table_has_its_own_names(xs, gap):
     totals = [row[: len(xs)] for row in (("Month", "Trips", "Late", "Lost"), ("May", *"714"), ("June", *"825"))]
     assert sheet(*cells(XS, *FARES), *[(False, {})] * gap, *cells(xs, *totals)) == named(*FARES) + named(*totals)
+
+
+def test_names_stop_at_a_bold_row_that_may_be_a_header():
+    staff = ("Who", "Role", "Site"), ("Al", "Cook", "Mill"), ("Bo", "Guard", "Pier")
+    assert sheet(*cells(XS, *FARES), *cells(XS, *staff)) == [*named(*FARES), *map(" | ".join, staff)]
+
+
+def test_a_bold_total_keeps_the_names():
+    total = "All", "Any", "$10"
+    assert sheet(*cells(XS, *FARES), *cells(XS, total)) == named(*FARES, total)
+
+
+def test_lines_filled_out_with_dots_stay_apart():
+    fees = [f"{job} of the boiler {'.' * 60} ${at}5." for at, job in enumerate(("Repair", "Removal", "Service"), 1)]
+    assert lines(column(72, 200, fees)) == [fee.replace("." * 60, "\u2026") for fee in fees]
 
 
 def grids(*tables):

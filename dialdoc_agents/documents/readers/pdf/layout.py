@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from typing import Any
 
-from dialdoc_agents.documents.readers.pdf.lines import Line, Printed, inside, lines_of
+from dialdoc_agents.documents.readers.pdf.lines import Line, Printed, inside, lines_of, middle
 from dialdoc_agents.documents.readers.pdf.open_tables import with_open_tables
 from dialdoc_agents.documents.readers.pdf.tables import table_of
 from dialdoc_agents.documents.readers.pdf.tags import by_tags
@@ -27,10 +27,15 @@ def _by_blocks(page: Any, number: int) -> tuple[list[Printed], list[Any]]:
     """What liteparse's blocks cover, and the pieces of text left over."""
     blocks = page.blocks or ()
     taken = {index for block in blocks if block.kind != "table" for index in block.text_item_indices}
+    if any(block.kind == "table" and not block.bbox.height for block in blocks if block.bbox):
+        # It found part of a table but not its place, and took the other columns for paragraphs. Rows stay whole.
+        rest = lines_of((item for index, item in enumerate(page.text_items) if index not in taken), number, 1)
+        rows = [line for line in rest if len(line.pieces) > 1 and line.right - line.left > page.width / 2]
+        taken = {at for at in taken if all(abs(middle(page.text_items[at]) - row.y) > row.size / 2 for row in rows)}
     free = [item for index, item in enumerate(page.text_items) if index not in taken]
     printed: list[Printed] = []
     for block in blocks:
-        items = [page.text_items[index] for index in block.text_item_indices]
+        items = [page.text_items[index] for index in block.text_item_indices if index in taken]
         if block.kind == "table":
             placed = set(map(id, items := inside(free, block.bbox)))
             free = [item for item in free if id(item) not in placed]

@@ -151,7 +151,7 @@ class _Reader:
             return 0 < drop < max(1.5, 1.1 * self.leading) and not turns and not _NUMBERED.match(line.text)
         ended = before.text[-1] == ":" or bool(SENTENCE_END.search(before.text[-8:]))
         is_spaced = line.opens is None and not 0 < drop < 1.2 * self.leading
-        if (ended if turns else is_spaced) or before.text.count(". .") > 2:
+        if (ended if turns else is_spaced) or _DOTS.search(before.text):
             return False
         room = _room(before, line, near)
         if item := ITEM.match(line.text):

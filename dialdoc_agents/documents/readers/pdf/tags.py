@@ -35,6 +35,9 @@ def by_tags(page: Any, number: int) -> tuple[list[Printed], list[Any]] | None:
     walk = _Walk(number, page.height)
     for item in page.text_items:
         walk.items[item.mcid].append(item)
+    marks = [mark for root in page.structure_tree.roots for mark in _marks(root) if mark in walk.items]
+    if len(set(marks)) < len(marks):  # what is on several pages comes with the marks of them all, and takes other text
+        return None
     try:
         for root in page.structure_tree.roots:
             walk.element(root)
@@ -44,6 +47,10 @@ def by_tags(page: Any, number: int) -> tuple[list[Printed], list[Any]] | None:
     free = [item for items in walk.items.values() for item in items]
     lengths = [sum(len(item.text) for item in items) for items in (free, page.text_items)]
     return (walk.printed, free) if lengths[0] <= max((1 - _TAGGED) * lengths[1], min(200, lengths[1] - 1)) else None
+
+
+def _marks(element: Any) -> list[int]:
+    return [*element.marked_content_ids, *(mark for child in element.children for mark in _marks(child))]
 
 
 def _under(element: Any, *types: str) -> Iterator[Any]:
@@ -91,10 +98,8 @@ class _Walk:
         self.marks, self.in_item = [], False
 
     def lines(self, element: Any) -> list[Line]:
-        def marks(each: Any) -> list[int]:
-            return [*each.marked_content_ids, *(mark for child in each.children for mark in marks(child))]
-
-        return lines_of((item for mark in marks(element) for item in self.items.get(mark, ())), self.page, self.height)
+        items = (item for mark in _marks(element) for item in self.items.get(mark, ()))
+        return lines_of(items, self.page, self.height)
 
     def table(self, element: Any) -> bool:
         """False if it has one column, or holds other tables, and so only lays the page out."""
