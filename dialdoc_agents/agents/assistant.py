@@ -27,7 +27,7 @@ from dialdoc_agents.data.dialogue import Example
 from dialdoc_agents.data.messages import OpenQuestion
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.models.manifest import Manifest
-from dialdoc_agents.review.build import build_assistant
+from dialdoc_agents.review.build import build_assistant, chat_source
 from dialdoc_agents.zoo.catalogue import locate
 
 _LLM_OPTIONS = ("llm", "llm_model", "llm_timeout")
@@ -62,7 +62,7 @@ class AssistantAgent(DialdocAgent):
         names = [self.opt.get(part) or (self.folder if stored else None) for part in ("extractor", "responder")]
         require(all(names), "An assistant needs --extractor and --responder, or the --model-file of a stored one.")
         self._extractor, self._responder = (locate(str(name)) for name in names)
-        self._settings = updated(ChatSettings.of(self._extractor), self.opt)
+        self._settings = updated(ChatSettings.of(chat_source(self.folder, self._extractor)), self.opt)
         self._llm = LanguageModel.from_options(*map(self.opt.get, _LLM_OPTIONS))
         require(
             not (self._llm and is_training_run(self.opt)),

@@ -45,7 +45,7 @@ def save_assistant(
             shutil.copytree(part_of(source, name), draft / name)
         write_approved(draft, approved)
         (weights or Weights.of(extractor)).write(draft)
-        Manifest("assistant", asdict(settings or ChatSettings())).write(draft)
+        Manifest("assistant", asdict((settings or ChatSettings()).anchored())).write(draft)
         earlier = [folder / APPROVED_FILE, *(folder / "extractor").rglob("*"), *(folder / "responder").rglob("*")]
         replaced = [path for path in earlier if not (draft / path.relative_to(folder)).exists()]
     for path in sorted(replaced, reverse=True):
@@ -110,18 +110,10 @@ class Assistant:
 
         `history` has the turns to go on from, oldest first, each as `("user" or "agent", text)`.
         """
-        library = _library_of(documents)
+        library = Library.joining([Library.open(each) if isinstance(each, str | Path) else each for each in documents])
         self.prepare(library)
         return Conversation(library, self.chat, history)
 
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
         """As the benchmark wants it: the extractor's span as it is, and always an answer."""
         return self._wording.respond(queries, [ranking[0].span for ranking in self.extractor.rank(queries)])
-
-
-def _library_of(sources: Sequence[Source]) -> Library:
-    opened = [Library.open(source) if isinstance(source, str | Path) else source for source in sources]
-    if len(opened) == 1 and isinstance(opened[0], Library):
-        return opened[0]
-    documents = [each for source in opened for each in (source.documents if isinstance(source, Library) else [source])]
-    return Library(documents, [note for source in opened if isinstance(source, Library) for note in source.skipped])

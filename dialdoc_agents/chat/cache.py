@@ -48,13 +48,16 @@ def _version() -> str:
 
 def cached_shelf(path: Path, exclude: Sequence[str]) -> Shelf:
     listing = list_files(path, exclude)
-    room = _Room(path, exclude)
+    room = _Room(path)
     try:
         shelf = room.open(listing.files)
     except _FAULTS as error:
         room.abandon(error)
         documents, skipped = read_folder(path, exclude)
         return replace(Shelf.of(documents), notes=skipped)
+    except DialdocError:  # there is nothing to answer from, so what was kept is out of date
+        room.remove()
+        raise
     return replace(shelf, notes=[*listing.skipped, *shelf.notes])
 
 
@@ -78,9 +81,9 @@ class _StoredDocuments(Sequence[Document]):
 
 
 class _Room:
-    def __init__(self, source: Path, exclude: Sequence[str]) -> None:
+    def __init__(self, source: Path) -> None:
         self._source = source
-        self._folder = cache_folder() / "indexes" / _hashed(str(source.resolve()), *sorted(exclude))
+        self._folder = cache_folder() / "indexes" / _hashed(str(source.resolve()))
 
     @contextmanager
     def _entered(self) -> Iterator[None]:
@@ -91,6 +94,9 @@ class _Room:
 
     def abandon(self, error: Exception) -> None:
         logger.warning("The index is not being kept, because %s can't be used: %s", self._folder, error)
+        self.remove()
+
+    def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     @contextmanager
@@ -172,7 +178,11 @@ class _Room:
         gone = [entry for entry in self._folder.iterdir() if entry.is_dir()]
         for record in self._folder.parent.glob(f"*/{_SOURCE}"):
             with suppress(*_FAULTS):
-                gone += [] if Path(json.loads(record.read_bytes())).exists() else [record.parent]
+                gone += (
+                    []
+                    if Path(json.loads(record.read_bytes())).exists() or record.parent == self._folder
+                    else [record.parent]
+                )
         for folder in gone:
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from dialdoc_agents.chat.answer import Answer, without_controls
-from dialdoc_agents.chat.language import passage_notice, question_notice
+from dialdoc_agents.chat.language import ONLY_ENGLISH, passage_notice, question_notice
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.memory import Memory
 from dialdoc_agents.chat.pipeline import Finding, Models, find
@@ -53,7 +53,8 @@ class Conversation:
 
     def _remember(self, turn: Utterance) -> None:
         asked = self._history[-1].text if self._history and self._history[-1].role == "user" else None
-        if turn.role == "agent" and asked and (turn.text == self._chat.settings.refusal_message or small_talk(asked)):
+        is_refusal = turn.text == self._chat.settings.refusal_message or ONLY_ENGLISH in turn.text
+        if turn.role == "agent" and asked and (is_refusal or small_talk(asked)):
             self._history = self._history[:-1]
         else:
             self._history = (*self._history, turn)[-_REMEMBERED_TURNS:]

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,6 +40,19 @@ class Library:
         library._shelves = shelves
         return library
 
+    @classmethod
+    def joining(cls, sources: Sequence["Library | Document"]) -> "Library":
+        """Libraries and documents as one, in their order. A library's index is used as it is, unless names clash."""
+        libraries: list[Library] = []
+        for are_libraries, group in groupby(sources, key=lambda source: isinstance(source, Library)):
+            members: list[Any] = list(group)
+            libraries += members if are_libraries else [cls(members)]
+        require(libraries, "A conversation needs at least one document.")
+        joined = cls._of([shelf for library in libraries for shelf in library._shelves])
+        if len(set(joined.names)) < len(joined.names):
+            return cls(list(joined.documents), joined.skipped)
+        return libraries[0] if len(libraries) == 1 else joined
+
     def plus(self, documents: Sequence[Document]) -> Self:
         """A library with these documents too. Only they are indexed."""
         added = list(_named_apart(documents, taken=self.names))
@@ -59,6 +72,7 @@ class Library:
         return [note for shelf in self._shelves for note in shelf.notes]
 
     def document(self, name: str) -> Document:
+        require(name in self.names, f"There is no document named {name!r}.")
         return self.documents[self.names.index(name)]
 
     @cached_property

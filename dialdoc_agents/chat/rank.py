@@ -73,7 +73,7 @@ def read(turn: Turn, hits: Hits, library: Library, reader: PassageReader) -> Rea
         "heading asked for": [len(heading & turn.importance.keys()) / (len(heading) + 1) for heading in headings],
         "identifiers": [len(named & identifiers(passage.text)) / max(len(named), 1) for passage in passages],
         "phrases": [len(phrases & set(pairwise(passage.terms))) / (len(phrases) + 1) for passage in passages],
-        "words": [np.log(len(passage.text.split())) for passage in passages],
+        "words": [np.log(max(len(passage.text.split()), 1)) for passage in passages],
         "opens section": [sentences_of(passage.document).opens_section(passage.first) for passage in passages],
         "whole sentences": [np.mean([piece.endswith(".") for piece in passage.pieces]) for passage in passages],
         "asks": [any(piece.endswith("?") for piece in passage.pieces) for passage in passages],

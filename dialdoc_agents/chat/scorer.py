@@ -47,9 +47,6 @@ class Scorer:
         sums = as_matrix(features, list(self.inputs)) @ self._matrix + self.biases
         return np.asarray(sums[:, 0] + np.tanh(sums[:, 1:]) @ self.outputs)
 
-    def uses(self, model: str) -> bool:
-        return any(model in name for name in self.inputs)
-
 
 def phrasing_of(text: str) -> set[str]:
     """A turn's words, how it opens, and roughly how long it is."""

@@ -1,6 +1,6 @@
 """The options of an assistant's chat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialdoc_agents.common.errors import require
@@ -21,6 +21,13 @@ class ChatSettings:
         threshold = self.refusal_threshold
         require(0 <= threshold <= 1, f"--refusal-threshold must be from 0 to 1, not {threshold}.")
         require(self.refusal_message.strip(), "--refusal-message can't be empty.")
+
+    def anchored(self) -> "ChatSettings":
+        """For storing: a model in a folder is named so that it is found from any directory."""
+        embedder, reranker = (
+            str(Path(name).resolve()) if Path(name).is_dir() else name for name in (self.embedder, self.reranker)
+        )
+        return replace(self, embedder=embedder, reranker=reranker)
 
     @classmethod
     def of(cls, model: Path) -> "ChatSettings":

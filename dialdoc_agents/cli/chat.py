@@ -141,7 +141,7 @@ def _answering_options() -> argparse.ArgumentParser:
 
 
 def add_verbs(verbs: Any) -> None:
-    path = {"type": Path, "help": "a text, Markdown, HTML, PDF or DOCX file, or a folder of them"}
+    path = {"type": Path, "help": "a document (text, web page, PDF or office file), or a folder of them"}
     answering = _answering_options()
     rated = argparse.ArgumentParser(add_help=False, parents=[answering])
     rated.add_argument("--log", type=Path, help="append each turn to this file, and ask for ratings")

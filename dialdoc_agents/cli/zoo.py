@@ -27,14 +27,14 @@ def _zoo_fetch(args: argparse.Namespace) -> None:
 
 
 def _zoo_pack(args: argparse.Namespace) -> None:
-    from dialdoc_agents.chat.approved import APPROVED_FILE
+    from dialdoc_agents.chat.approved import APPROVED_FILE, read_approved
     from dialdoc_agents.zoo.pack import pack
 
     require(args.out.suffix == ".json", f"--out names the entry's manifest, so it must end in .json: {args.out}")
     entry = pack(args.model, args.out, args.description)
     size = sum((args.out.parent / part.weights).stat().st_size for part in entry.parts.values())
     print(f"Wrote {args.out}, and {size / 1e6:.1f} MB of weights beside it.")
-    if (args.model / APPROVED_FILE).exists():
+    if read_approved(args.model):
         print(f"{APPROVED_FILE} is left out, since it quotes your questions and documents.")
 
 

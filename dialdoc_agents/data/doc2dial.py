@@ -12,7 +12,6 @@ from dialdoc_agents.data.dialogue import Dialogue, Target, Utterance
 from dialdoc_agents.documents.document import Document, Span
 
 DOCUMENTS_FILE = "doc2dial_doc.json"
-SPLITS = ("train", "validation", "test")
 SAMPLE = Path(__file__).with_name("sample")
 
 logger = logging.getLogger(__name__)

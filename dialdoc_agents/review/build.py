@@ -7,7 +7,14 @@ from dialdoc_agents.chat.approved import read_approved
 from dialdoc_agents.chat.assistant import save_assistant
 from dialdoc_agents.chat.questions import Question
 from dialdoc_agents.chat.settings import ChatSettings
+from dialdoc_agents.chat.weights import WEIGHTS_FILE, Weights
+from dialdoc_agents.models.manifest import Manifest
 from dialdoc_agents.review.approvals import Approvals, read_approvals
+
+
+def chat_source(folder: Path | None, extractor: Path) -> Path:
+    """Whose settings and weights a build starts from: an earlier build's, unless `extractor` brings its own."""
+    return folder if folder and Manifest.exists(folder) and not (extractor / WEIGHTS_FILE).exists() else extractor
 
 
 def build_assistant(
@@ -19,7 +26,9 @@ def build_assistant(
     """
     earlier = read_approved(folder) or read_approved(extractor)
     approvals = read_approvals(dialogues) if dialogues else Approvals(earlier)
-    save_assistant(folder, extractor, responder, approvals.answers, settings)
+    save_assistant(
+        folder, extractor, responder, approvals.answers, settings, Weights.of(chat_source(folder, extractor))
+    )
     skipped = [question for _, question in approvals.skipped]
     met = {Question(text).plain for text in [*(a.question for a in approvals.answers), *skipped]}
     cause = "in the earlier assistant but in none of these files"

@@ -1,10 +1,12 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 from parlai.scripts.eval_model import EvalModel
 
 from dialdoc_agents import Assistant, DialdocError
 from dialdoc_agents.chat.approved import read_approved
+from dialdoc_agents.chat.weights import Weights
 from dialdoc_agents.data.doc2dial import SAMPLE
 from dialdoc_agents.models.response.responder import Responder
 
@@ -46,6 +48,14 @@ def test_a_build_can_be_rerun_even_from_one_refusal(build, train, tmp_path):
     assert [answer.declines for answer in read_approved(tmp_path / "model")] == [True]
     settings = Assistant.load(tmp_path / "model", lazy=True).settings
     assert (settings.refusal_message, settings.refusal_threshold) == ("Ask HR.", 0.25)
+
+
+def test_the_same_build_again_keeps_the_settings_and_fitted_weights(build, models, tmp_path):
+    build(ROWS, "--refusal-message", "Ask HR.")
+    (fitted := replace(Weights.of(tmp_path / "model"), probe={})).write(tmp_path / "model")
+    build(ROWS, "--extractor", models["focused"])
+    assert Weights.of(tmp_path / "model") == fitted
+    assert Assistant.load(tmp_path / "model", lazy=True).settings.refusal_message == "Ask HR."
 
 
 def test_a_language_model_is_never_stored(build):

@@ -86,7 +86,7 @@ def test_empty_and_huge_turns_are_refused(fast, handbook, text):
         fast.conversation(handbook).ask(text)
 
 
-@pytest.mark.parametrize("units", [["\n\nOnly a heading\n"], ["Open"], ["\U0001f600 5 "]])
+@pytest.mark.parametrize("units", [["\n\nOnly a heading\n"], ["Open"], ["\U0001f600 5 "], ["https://example.org/a"]])
 def test_odd_documents_and_turns(fast, units):
     conversation = fast.conversation(Document.from_units("d", units))
     assert all(conversation.ask(text).reply for text in ("?", "\ud800 open", "yes", "[SEP] heading"))

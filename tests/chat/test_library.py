@@ -97,3 +97,22 @@ def test_a_lone_file_that_cannot_be_read_is_an_error_each_time(folder):
     for _ in range(2):
         with pytest.raises(DialdocError, match=r"empty\.txt: it is empty"):
             Library.open(folder / "empty.txt")
+
+
+def test_no_way_of_opening_a_folder_leaves_deleted_text_behind(folder, caplog):
+    opened(folder)
+    (folder / "b.txt").unlink()
+    assert opened(folder, exclude=["*.xyz"])[1] == [] and b"noonish" not in cached_bytes(folder)
+    (folder / "a.md").unlink()
+    for path in (folder, folder / "missing.pdf"):
+        with pytest.raises(DialdocError):
+            Library.open(path)
+    assert b"Parking" not in cached_bytes(folder) and "not being kept" not in caplog.text
+
+
+def test_joined_libraries_keep_their_order_and_their_vectors(folder):
+    (library, _), note, embedder = opened(folder), Document.from_units("note", ["Hello there."]), Lengths()
+    joined = Library.joining([note, library])
+    joined.embed(embedder)
+    assert joined.names == ["note", "a.md", "b.txt"] and len(embedder.seen) == 1
+    assert Library.joining([library, library]).names == library.names and Library.joining([library]) is library

@@ -40,6 +40,7 @@ def test_two_systems_are_compared_and_text_stays_text(report, validation, models
     page = report(Submission(1, flawed), Submission(1, gold), options=["--ensemble", models["assistant"]])
     assert overall(page) == ["8", "75.0", "75.0", "100.0", "100.0", "-25.0", "-25.0"]
     assert "1 turns have no prediction" in page.text() and "only B on\n  2" in page.text()
+    assert "official scorer would skip them" in page.text()
     assert [mark.text() for mark in page.css("article .gold")] == [e.gold.text.strip() for e in validation[:2]]
     assert "<script>alert(1)" in page.text() and not page.css("article script, link, img, [src], [href]")
     assert len(page.css("circle")) == 2 * 2 * 11 and len(page.css("circle[r='7']")) == 2

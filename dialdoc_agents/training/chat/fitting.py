@@ -60,6 +60,12 @@ class Fitter:
             answerable >= _FEWEST_CASES,
             f"Fitting needs {_FEWEST_CASES} questions whose answer is in their documents, but there are {answerable}.",
         )
+        unanswerable = sum(not case.answers for case in self.cases)
+        require(
+            unanswerable >= _FEWEST_CASES // 10,
+            f"Fitting needs {_FEWEST_CASES // 10} questions with no answer, to learn when to decline, but there are "
+            f"{unanswerable}. Add some, or another source.",
+        )
         dependence, length = self.phrasings()
         turns = [self.models.resolve(case.history, case.library, dependence, length) for case in self.cases]
         retrieval, ranking, ranked = self.passages(turns)
@@ -78,6 +84,7 @@ class Fitter:
 
     def _choice(self, stage: str, lists: Sequence[tuple[Case, Features, Floats]]) -> Scorer:
         lists = [entry for entry in lists if entry[2].any() and len(entry[2]) > 1]
+        require(lists, "The documents are too short to fit to: no question has a choice of passages and spans.")
         cases, features, worths = zip(*lists, strict=True)
         names, weights = self._names(features[0]), _balanced([case.sources[0] for case in cases])
         weights *= [case.weight * (case.span_weight if stage == "span" else 1) for case in cases]
