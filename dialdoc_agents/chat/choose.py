@@ -14,9 +14,9 @@ from dialdoc_agents.documents.document import Span
 PASSAGES = 4
 # These three were chosen on collections that the weights had not seen. Most labelled answers are a single sentence, so
 # the fitted scorer cuts unfamiliar ones short.
-THOROUGHNESS = 0.4  # what holding half of the answer is worth, beside an F1 of 1
-FULLNESS = 0.45  # a run's odds grow with this power of its length
-DECISIVENESS = 1.5  # and a passage's with this power of its probability
+THOROUGHNESS = 0.7  # what holding half of the answer is worth, beside an F1 of 1
+WHOLE_PASSAGE = 0.17  # the chance that the answer is the passage itself, whatever the scorer says
+DECISIVENESS = 1.5  # a passage's odds grow with this power of its probability
 _RUNS = 200
 _OPTIONS = 4
 
@@ -33,14 +33,16 @@ class Option:
     span: Span
     source: Ranked
     holds: float  # the probability that it has half of the answer, if one of the passages has the answer
-    features: dict[str, float]
 
 
 def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
     """Spans that don't overlap, best first, by their expected F1 and their chance of holding the answer."""
     shares = np.array([each.ranked.share for each in described])
     shares = shares.sum() * softmax(DECISIVENESS * np.log(shares + 1e-12))
-    within = [softmax(scorer(each.features) + FULLNESS * np.log(each.region.run_words)) for each in described]
+    within = [
+        (1 - WHOLE_PASSAGE) * softmax(scorer(each.features)) + WHOLE_PASSAGE * softmax(20 * each.region.likeness)
+        for each in described
+    ]
     chances = np.concatenate([share * own for share, own in zip(shares, within, strict=True)])
     chances = _without_other_rows(described, chances)
     source = np.concatenate([np.full(len(each.region.runs[0]), at) for at, each in enumerate(described)])
@@ -62,10 +64,7 @@ def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
         best = int(worth.argmax())
         chosen, at = described[source[kept[best]]], run[kept[best]]
         first, last = (chosen.region.start + edge[at] for edge in chosen.region.runs)
-        features = {name: float(np.take(values, at, mode="clip")) for name, values in chosen.features.items()}
-        options.append(
-            Option(span_of(chosen.region.document, first, last), chosen.ranked, float(holds[best]), features)
-        )
+        options.append(Option(span_of(chosen.region.document, first, last), chosen.ranked, float(holds[best])))
         worth[shared[best] > 0] = -1
     return options
 

@@ -17,11 +17,8 @@ from dialdoc_agents.models.relevance import Embedder
 
 _COMPARED_WORDS = 40
 _SYNONYM = 0.6  # a cosine between word vectors, above which the very same word is no better
-_OF_THE_PASSAGE = (
-    *(f"{model} {reading}" for model in ("embedder", "reranker") for reading in ("alone", "in context")),
-    *("reranker blended", "stays"),
-)
-_OF_THE_SPAN = ("words", "too long", "too short", "said, mean", "probe, share", "extractor, share")
+_SHORT_TURN = 8  # terms; in a longer one, a version or code is as often background as the subject
+_OF_THE_PASSAGE = ("embedder in context", "reranker blended", "stays")
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,6 @@ def _closeness(turn: Turn, shown: str, embedder: Embedder) -> dict[str, float]:
         "embedder, span alone": alone,
         "embedder, span in context": in_context,
         "embedder, word by word": nearest.clip(max=_SYNONYM) @ weights / (weights.sum() + 1e-9),
-        "embedder, furthest word": nearest.min(initial=_SYNONYM),
     }
 
 
@@ -56,23 +52,18 @@ def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option, embedd
     passage = best.source.passage
     shown = f"{passage.context} {for_models(best.span.text)}"
     absent = identifiers(turn.text) - identifiers(f"{passage.text} {shown}")
-    alone = 1 - turn.dependence
+    neighbour = bool(_shapes(absent) & _shapes(identifiers(shown)))  # such as the next part number
     return {
-        **turn.features,
+        **{name: value for name, value in turn.features.items() if name != "terms"},
         **_closeness(turn, shown, embedder),
         **{f"passage {name}": best.source.features[name] for name in _OF_THE_PASSAGE},
-        **{f"span {name}": best.features[name] for name in _OF_THE_SPAN},
         **{f"best {m}": max(each.features[f"{m} alone"] for each in ranked) for m in ("embedder", "reranker")},
         "reranker floor": min(best.source.features["reranker alone"] + 8, 0) * bool(turn.importance),
-        "reranker if alone": alone * best.source.features["reranker alone"],
-        "embedder if alone": alone * best.source.features["embedder alone"],
         "share": best.source.share,
         "holds": best.holds,
-        "log holds": np.log(best.holds + 0.01),
         "present identifiers": len(identifiers(turn.text) - absent) / np.sqrt(len(turn.importance) + 1),
-        "follows on": turn.dependence * best.source.features["quoted"],
-        "absent identifiers": len(absent) / np.sqrt(len(turn.importance) + 1),
-        "neighbour": bool(_shapes(absent) & _shapes(identifiers(shown))) / np.sqrt(len(turn.importance) + 1),
+        "neighbour": neighbour / np.sqrt(len(turn.importance) + 1),
+        "neighbour in a short turn": neighbour and len(turn.importance) <= _SHORT_TURN,
     }
 
 

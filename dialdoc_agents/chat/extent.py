@@ -103,6 +103,13 @@ class Region:
         (first, last), before = self.runs, np.r_[0, np.cumsum(self.words)]
         return np.asarray(before[last + 1] - before[first])
 
+    @property
+    def likeness(self) -> np.ndarray:
+        """Each run's F1 with the passage."""
+        (first, last), before, inside = self.runs, np.r_[0, np.cumsum(self.words)], self.inside
+        shared = before[np.minimum(last + 1, inside.stop)] - before[np.maximum(first, inside.start)]
+        return np.asarray(2 * shared / (self.run_words + self.words[inside].sum()))
+
     def _starts_badly(self) -> np.ndarray:
         """Whether each sentence is a caveat to a short one before it, and so would mislead as a beginning."""
         follows_short = np.r_[False, self.words[:-1] <= _BEFORE[0]]

@@ -114,10 +114,6 @@ class Passage:
     def terms(self) -> list[str]:
         return terms(self.text)
 
-    def share_of(self, kind: Kind) -> float:
-        blocks = sentences_of(self.document).blocks[self.first : self.last + 1]
-        return sum(block.kind is kind for block in blocks) / len(blocks)
-
 
 def passages_of(document: Document) -> list[Passage]:
     """About 100 words each, inside one section, and ending with a block where that is possible."""

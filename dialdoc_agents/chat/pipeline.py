@@ -47,7 +47,7 @@ class Finding:
 def find(history: Sequence[Utterance], library: Library, models: Models, weights: Weights) -> Finding:
     turn = models.resolve(history, library, weights.dependence, weights.length)
     hits = retrieve(turn, search(turn, library, models.embedder), weights.retrieval)
-    ranked = rank(turn, read(turn, hits, library, models.reader), weights.ranking)
+    ranked = rank(read(turn, hits, library, models.reader), weights.ranking)
     options = choose(models.describe(turn, ranked, weights.probe.get(models.reranker_name)), weights.span)
     features = decision_features(turn, ranked, options[0], models.embedder)
     return Finding(

@@ -7,15 +7,19 @@ from itertools import pairwise
 import numpy as np
 
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.chat.passages import Passage, sentences_of
+from dialdoc_agents.chat.passages import Passage
 from dialdoc_agents.chat.resolve import Turn, identifiers
 from dialdoc_agents.chat.retrieve import Hits
 from dialdoc_agents.chat.scorer import Features, Floats, Scorer, softmax
-from dialdoc_agents.documents.structure import Kind
 from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.relevance import Reranker
 
 _TOKENS = 200
+# With these too, the ranking learns each collection's habits, and does worse on new ones.
+_ONLY_FOR_RETRIEVAL = {
+    *(f"{search} {reading}, relative" for search in ("keywords", "embedder") for reading in ("alone", "in context")),
+    *("place", "document size", "keywords gain", "embedder gain", "embedder alone", "quoted", "after quoted", "stays"),
+}
 
 
 @dataclass(frozen=True)
@@ -59,36 +63,25 @@ def read(turn: Turn, hits: Hits, library: Library, reader: PassageReader) -> Rea
     alone, in_context = (np.array([reading.logit for reading in readings[at]]) for at in (0, -1))
     blended = alone + turn.dependence * (in_context - alone)
     named, phrases = identifiers(turn.text), set(pairwise(terms(turn.text)))
-    headings = [frozenset(terms(passage.span.heading)) for passage in passages]
     features = {
         "reranker alone": alone,
-        "reranker in context": in_context,
         "reranker blended": blended,
-        "reranker alone, relative": np.exp((alone - alone.max()) / 3),
-        "reranker blended, relative": np.exp((blended - blended.max()) / 3),
         "reranker rank": np.log1p(np.argsort(np.argsort(-blended, kind="stable"))),
         "covered": [turn.covered_by(frozenset(passage.terms)) for passage in passages],
-        "covered by title": [turn.covered_by(frozenset(terms(passage.context))) for passage in passages],
-        "covered by heading": [turn.covered_by(heading) for heading in headings],
-        "heading asked for": [len(heading & turn.importance.keys()) / (len(heading) + 1) for heading in headings],
         "identifiers": [len(named & identifiers(passage.text)) / max(len(named), 1) for passage in passages],
         "phrases": [len(phrases & set(pairwise(passage.terms))) / (len(phrases) + 1) for passage in passages],
         "words": [np.log(max(len(passage.text.split()), 1)) for passage in passages],
-        "opens section": [sentences_of(passage.document).opens_section(passage.first) for passage in passages],
-        "whole sentences": [np.mean([piece.endswith(".") for piece in passage.pieces]) for passage in passages],
-        "asks": [any(piece.endswith("?") for piece in passage.pieces) for passage in passages],
-        **{kind.value: [passage.share_of(kind) for passage in passages] for kind in (Kind.ITEM, Kind.CODE, Kind.PROSE)},
     }
     return Read(passages, readings, hits.features | {name: np.asarray(row) for name, row in features.items()})
 
 
-def ranking_features(turn: Turn, found: Read) -> Features:
-    return {**found.features, **turn.features}
+def ranking_features(found: Read) -> Features:
+    return {name: values for name, values in found.features.items() if name not in _ONLY_FOR_RETRIEVAL}
 
 
-def rank(turn: Turn, found: Read, scorer: Scorer) -> list[Ranked]:
+def rank(found: Read, scorer: Scorer) -> list[Ranked]:
     """Best first."""
-    shares = softmax(scorer(ranking_features(turn, found)))
+    shares = softmax(scorer(ranking_features(found)))
     return [
         Ranked(
             found.passages[at],

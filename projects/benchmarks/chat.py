@@ -140,6 +140,8 @@ class Trial:
             *we[3:],
             f"{pooled:.3f}, pooled",
         )
+        forced = self.means({name: {key: each["forced"] for key, each in own.items()} for name, own in ours.items()})
+        row("mean, never declining", *(f"{a:.1f} / {b:.1f}" for a, b in zip(forced[:3], they, strict=False)), *[""] * 4)
 
     def scores(self) -> None:
         cases = self.cases()
@@ -183,9 +185,17 @@ class Trial:
 
 def answer(case: Case, chat: Chat) -> dict[str, Any]:
     *earlier, question = case.history
-    given = Conversation(case.library, chat, [(turn.role, turn.text) for turn in earlier]).ask(question.text)
+    history = [(turn.role, turn.text) for turn in earlier]
+    given = Conversation(case.library, chat, history).ask(question.text)
     right = bool(given.span) and is_right(case, given.span or "")
-    return {"document": given.document, "span": given.span, "confidence": given.confidence, "right": right}
+    forced = given if given.span else Conversation(case.library, chat, history).ask(question.text, always=True)
+    return {
+        "forced": {"document": forced.document, "span": forced.span},
+        "document": given.document,
+        "span": given.span,
+        "confidence": given.confidence,
+        "right": right,
+    }
 
 
 def calibration_error(answers: Answers) -> float:

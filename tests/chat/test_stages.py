@@ -153,9 +153,7 @@ def test_retrieval_and_ranking_follow_their_weights():
             SimpleNamespace(logit=5.0 * ("free" in t), offsets=np.zeros((1, 2)), states=np.ones((1, 2))) for t in texts
         ]
 
-    ranked = rank(
-        turn, read(turn, hits, library, PassageReader(SimpleNamespace(read=fake))), linear(reranker_alone=1.0)
-    )
+    ranked = rank(read(turn, hits, library, PassageReader(SimpleNamespace(read=fake))), linear(reranker_alone=1.0))
     assert ranked[0].passage.document.id == "cycles.txt" and sum(each.share for each in ranked) == pytest.approx(1)
 
 
@@ -191,7 +189,7 @@ def test_only_a_guessed_heading_lets_an_answer_run_on():
 
 def test_a_rival_with_other_figures_halves_the_confidence():
     def confidence(*texts):
-        options = [Option(document_of(text, f"{at}.md").run(0, 0), None, 0.5, {}) for at, text in enumerate(texts)]
+        options = [Option(document_of(text, f"{at}.md").run(0, 0), None, 0.5) for at, text in enumerate(texts)]
         return decide({"holds": 1.0}, options, answerability=linear(holds=1.0), confidence=linear(holds=0.0)).confidence
 
     assert confidence("Parking costs $3 a day.", "Parking costs $4 a day.") == 0.25

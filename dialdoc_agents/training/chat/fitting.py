@@ -23,13 +23,13 @@ from dialdoc_agents.training.chat.cases import Case
 from dialdoc_agents.training.chat.gold import in_answer, passage_worth, places_of, run_worth
 from dialdoc_agents.training.chat.optimising import Shape, fit_choice, fit_phrasing, fit_verdict
 
-REFUSED = 0.07  # the share of a collection's answerable questions that the threshold gives up, on average
+REFUSED = 0.06  # the share of a collection's answerable questions that the threshold gives up, on average
 SHAPES = {
-    "retrieval": Shape(4, 3e-3),
+    "retrieval": Shape(0, 1e-2),
     "ranking": Shape(0, 1e-2),
     "span": Shape(8, 5e-3),
-    "answerability": Shape(4, 3e-3),
-    "confidence": Shape(2, 5e-3),
+    "answerability": Shape(3, 3e-3),
+    "confidence": Shape(0, 1e-2),
 }
 _FEWEST_CASES = 200
 _SHARPNESS = 8.0  # turns the runs' F1 into the distribution that is learned
@@ -130,11 +130,11 @@ class Fitter:
             for (case, turn), own in zip(progress(pairs, "Reading", "turns"), hits, strict=True)
         ]
         lists = [
-            (case, ranking_features(turn, own), np.array([passage_worth(case, each) for each in own.passages]))
-            for (case, turn), own in zip(pairs, reads, strict=True)
+            (case, ranking_features(own), np.array([passage_worth(case, each) for each in own.passages]))
+            for case, own in zip(self.cases, reads, strict=True)
         ]
         ranking = self._choice("ranking", lists)
-        return retrieval, ranking, [rank(turn, own, ranking) for turn, own in zip(turns, reads, strict=True)]
+        return retrieval, ranking, [rank(own, ranking) for own in reads]
 
     def probe(self, turns: Sequence[Turn], ranked: Sequence[list[Ranked]]) -> list[float] | None:
         """Tells the sentences of a right passage that are in the answer from those that are not."""
