@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dialdoc_agents.chat.extent import Region
-from dialdoc_agents.chat.passages import sentences_of, span_of
+from dialdoc_agents.chat.passages import PASSAGE_WORDS, sentences_of, span_of
 from dialdoc_agents.chat.rank import Ranked
 from dialdoc_agents.chat.scorer import Features, Scorer, softmax
 from dialdoc_agents.documents.document import Span
@@ -15,7 +15,7 @@ PASSAGES = 4
 # These three were chosen on collections that the weights had not seen. Most labelled answers are a single sentence, so
 # the fitted scorer cuts unfamiliar ones short.
 THOROUGHNESS = 0.7  # what holding half of the answer is worth, beside an F1 of 1
-WHOLE_PASSAGE = 0.17  # the chance that the answer is the passage itself, whatever the scorer says
+WHOLE_PASSAGE = 0.2  # the chance that the answer is a full passage, whatever the scorer says
 DECISIVENESS = 1.5  # a passage's odds grow with this power of its probability
 _RUNS = 200
 _OPTIONS = 4
@@ -39,11 +39,7 @@ def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
     """Spans that don't overlap, best first, by their expected F1 and their chance of holding the answer."""
     shares = np.array([each.ranked.share for each in described])
     shares = shares.sum() * softmax(DECISIVENESS * np.log(shares + 1e-12))
-    within = [
-        (1 - WHOLE_PASSAGE) * softmax(scorer(each.features)) + WHOLE_PASSAGE * softmax(20 * each.region.likeness)
-        for each in described
-    ]
-    chances = np.concatenate([share * own for share, own in zip(shares, within, strict=True)])
+    chances = np.concatenate([share * _within(each, scorer) for share, each in zip(shares, described, strict=True)])
     chances = _without_other_rows(described, chances)
     source = np.concatenate([np.full(len(each.region.runs[0]), at) for at, each in enumerate(described)])
     run = np.concatenate([np.arange(len(each.region.runs[0])) for each in described])
@@ -67,6 +63,13 @@ def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
         options.append(Option(span_of(chosen.region.document, first, last), chosen.ranked, float(holds[best])))
         worth[shared[best] > 0] = -1
     return options
+
+
+def _within(described: Described, scorer: Scorer) -> np.ndarray:
+    """Each run's probability, if the answer is near this passage. A short passage is no hedge against a long answer."""
+    region = described.region
+    whole = WHOLE_PASSAGE * min(region.words[region.inside].sum() / PASSAGE_WORDS, 1)
+    return np.asarray((1 - whole) * softmax(scorer(described.features)) + whole * softmax(20 * region.likeness))
 
 
 def _without_other_rows(described: Sequence[Described], chances: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from dialdoc_agents.documents.document import Document, PerDocument, Span
 from dialdoc_agents.documents.structure import Block, Kind
 from dialdoc_agents.documents.terms import terms
 
-_WORDS, _FEWEST_WORDS = 100, 30
+PASSAGE_WORDS, _FEWEST_WORDS = 100, 30
 _TITLE_WORDS = 20
 _ADDRESS = re.compile(r"[(\[<]?https?://\S+")  # many tokens, and little meaning
 
@@ -127,8 +127,8 @@ def passages_of(document: Document) -> list[Passage]:
             block = sentences.blocks[at]
             reach = at if block is sentences.blocks[at - 1] else bisect_left(last_units, block.last)
             so_far, left = before[at] - before[starts[-1]], before[stop] - before[at]
-            overflows = before[at + 1] - before[starts[-1]] > _WORDS
-            block_overflows = before[reach + 1] - before[starts[-1]] > _WORDS and so_far >= 2 * _FEWEST_WORDS
+            overflows = before[at + 1] - before[starts[-1]] > PASSAGE_WORDS
+            block_overflows = before[reach + 1] - before[starts[-1]] > PASSAGE_WORDS and so_far >= 2 * _FEWEST_WORDS
             if (overflows or block_overflows) and min(so_far, left) >= _FEWEST_WORDS:
                 starts.append(at)
     return [Passage(document, start, stop - 1) for start, stop in pairwise([*starts, len(sentences)])]
