@@ -17,6 +17,7 @@ PASSAGES = 4
 THOROUGHNESS = 0.7  # what holding half of the answer is worth, beside an F1 of 1
 WHOLE_PASSAGE = 0.2  # the chance that the answer is a full passage, whatever the scorer says
 DECISIVENESS = 1.5  # a passage's odds grow with this power of its probability
+_NAMED = 0.3  # the share of a turn's terms, by rarity, that a row must have to be the one asked for
 _RUNS = 200
 _OPTIONS = 4
 
@@ -73,13 +74,17 @@ def _within(described: Described, scorer: Scorer) -> np.ndarray:
 
 
 def _without_other_rows(described: Sequence[Described], chances: np.ndarray) -> np.ndarray:
-    """Rows look alike to the models. Where one has the very part number that was asked for, its neighbours are out."""
-    rows, first, last = (
-        np.concatenate([np.asarray(each.features[name]) for each in described])
-        for name in ("row, mean", "identifiers, first", "identifiers, last")
-    )
-    exact = (first == 1) & (last == 1)
-    if not (exact & (rows > 0.99)).any():
+    """Rows look alike to the models. Where one has the part number or the name that was asked for, the rest are out."""
+
+    def of(name: str) -> np.ndarray:
+        return np.concatenate([np.asarray(each.features[name]) for each in described])
+
+    rows = of("row, mean")
+    for signal, least in (("identifiers", 1), ("covered", max(_NAMED, of("covered, first").max()))):
+        exact = np.minimum(of(f"{signal}, first"), of(f"{signal}, last")) >= least
+        if (exact & (rows > 0.99)).any():
+            break
+    else:
         return chances
     kept = chances * (exact | (rows == 0)) + 1e-12
     return np.asarray(kept * chances.sum() / kept.sum())

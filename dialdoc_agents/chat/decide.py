@@ -17,7 +17,6 @@ from dialdoc_agents.models.relevance import Embedder
 
 _COMPARED_WORDS = 40
 _SYNONYM = 0.6  # a cosine between word vectors, above which the very same word is no better
-_SHORT_TURN = 8  # terms; in a longer one, a version or code is as often background as the subject
 _OF_THE_PASSAGE = ("embedder in context", "reranker blended", "stays")
 
 
@@ -63,7 +62,7 @@ def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option, embedd
         "holds": best.holds,
         "present identifiers": len(identifiers(turn.text) - absent) / np.sqrt(len(turn.importance) + 1),
         "neighbour": neighbour / np.sqrt(len(turn.importance) + 1),
-        "neighbour in a short turn": neighbour and len(turn.importance) <= _SHORT_TURN,
+        "neighbour in a short turn": neighbour and turn.is_short,  # in a long one, a code is often background
     }
 
 

@@ -111,10 +111,15 @@ class Region:
         return np.asarray(2 * shared / (self.run_words + self.words[inside].sum()))
 
     def _starts_badly(self) -> np.ndarray:
-        """Whether each sentence is a caveat to a short one before it, and so would mislead as a beginning."""
+        """Whether each sentence completes a short one before it, as a caveat or code does, and so is no beginning."""
         follows_short = np.r_[False, self.words[:-1] <= _BEFORE[0]]
-        is_caveat = np.array([bool(_QUALIFIES.match(text)) for text in self.texts])
-        return np.asarray(is_caveat & follows_short & ~np.r_[False, is_caveat[:-1]])
+        completes = np.array(
+            [
+                b.kind is Kind.CODE or bool(_QUALIFIES.match(text))
+                for b, text in zip(self.blocks, self.texts, strict=True)
+            ]
+        )
+        return np.asarray(completes & follows_short & ~np.r_[False, completes[:-1]])
 
     def _goes_on(self) -> np.ndarray:
         """Whether each sentence needs the next: it is a heading, question or lead-in, or code or a caveat follows."""

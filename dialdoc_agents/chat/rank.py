@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from dialdoc_agents.chat.library import Library
-from dialdoc_agents.chat.passages import Passage
+from dialdoc_agents.chat.passages import Passage, sentences_of
 from dialdoc_agents.chat.resolve import Turn, identifiers
 from dialdoc_agents.chat.retrieve import Hits
 from dialdoc_agents.chat.scorer import Features, Floats, Scorer, softmax
@@ -72,6 +72,14 @@ def read(turn: Turn, hits: Hits, library: Library, reader: PassageReader) -> Rea
         "phrases": [len(phrases & set(pairwise(passage.terms))) / (len(phrases) + 1) for passage in passages],
         "words": [np.log(max(len(passage.text.split()), 1)) for passage in passages],
     }
+    # A long turn describes a problem, and so matches the heading of a problem, rather than that of its answer.
+    headings = [frozenset(terms(passage.span.heading)) for passage in passages]
+    by_shape = {
+        "covered by heading": [turn.covered_by(heading) for heading in headings],
+        "heading asked for": [len(heading & turn.importance.keys()) / (len(heading) + 1) for heading in headings],
+        "opens section": [sentences_of(passage.document).opens_section(passage.first) for passage in passages],
+    }
+    features |= {name: turn.is_short * np.array(values, float) for name, values in by_shape.items()}
     return Read(passages, readings, hits.features | {name: np.asarray(row) for name, row in features.items()})
 
 

@@ -15,6 +15,7 @@ from dialdoc_agents.documents.terms import terms
 from dialdoc_agents.models.relevance import Embedder
 
 _CONTEXT_WORDS = 30
+_SHORT_TERMS = 8
 _IDENTIFIER = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)\w[\w.-]+\w|(?<![\w-])--?[a-z][\w-]*")
 
 
@@ -33,6 +34,10 @@ class Turn:
     dependence: float  # the probability, from its phrasing alone, that it does lean on them
     length: float  # the log of the number of words that such a question's answer has
     importance: dict[str, float]  # of each of its terms; they add up to 1
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.importance) <= _SHORT_TERMS
 
     def covered_by(self, found: frozenset[str]) -> float:
         return sum(weight for term, weight in self.importance.items() if term in found)

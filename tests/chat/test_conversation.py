@@ -137,6 +137,8 @@ def test_a_look_up_gets_its_row_and_an_absent_part_gets_none(fast, tmp_path):
     (path := tmp_path / "parts.md").write_text(f"# Parts\n\n| Part | Name | Price |\n|---|---|---|\n{rows}")
     reply = fast.conversation(path).ask("What is the price of KX-1270?").reply
     assert "Price: $13.50" in reply and reply.count("KX-") == 1
+    path.write_text(path.read_text().replace("Bracket, size 20", "Hinge"))
+    assert fast.conversation(path).ask("How much is the hinge?").reply == "Part: KX-1340, Name: Hinge, Price: $23.50."
     assert fast.conversation(path).ask("What is the price of KX-1271?").span is None
 
 

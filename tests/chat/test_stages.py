@@ -163,7 +163,9 @@ def test_the_choice_covers_two_sentences_only_when_it_is_torn_between_them(odds,
     region = Region.around(passage)
     first, last = region.runs
     features = {"score": np.array([*odds, 0])[first] * (first == last)}
-    features |= dict.fromkeys(("row, mean", "identifiers, first", "identifiers, last"), 0 * first)
+    features |= dict.fromkeys(
+        ("row, mean", "identifiers, first", "identifiers, last", "covered, first", "covered, last"), 0 * first
+    )
     best, *others = choose([Described(Ranked(passage, 1.0, [], {}), region, features)], linear(score=1.0))
     assert best.span.text.strip() == wanted and best.holds > 0.95
     assert all(other.span.start >= best.span.end for other in others)
