@@ -49,7 +49,8 @@ def _closeness(turn: Turn, shown: str, embedder: Embedder) -> dict[str, float]:
 def decision_features(turn: Turn, ranked: Sequence[Ranked], best: Option, embedder: Embedder) -> Features:
     """None of them counts shared words: they add nothing, and turn away people who use words of their own."""
     passage = best.source.passage
-    shown = f"{passage.context} {for_models(best.span.text)}"
+    heading = best.span.heading * (best.span.heading not in f"{passage.context} {best.span.text}")
+    shown = for_models(f"{passage.context} {heading} {best.span.text}")
     absent = identifiers(turn.text) - identifiers(f"{passage.text} {shown}")
     neighbour = bool(_shapes(absent) & _shapes(identifiers(shown)))  # such as the next part number
     return {
