@@ -1,6 +1,6 @@
 """EM and F1 of extractors on the validation split, with intervals, as a Markdown table.
 
-    python projects/benchmarks/accuracy.py --data DOC2DIAL NAME=MODEL ... [--pairs "NAME - NAME" ...] [--out FILE]
+    python projects/benchmarks/accuracy.py --data DOC2DIAL NAME=MODEL ... [--pairs "NAME - NAME" ...]
 
 A paper reader also gets a row without post-processing, and a focused one a row for its shortlist alone.
 """
@@ -8,9 +8,7 @@ A paper reader also gets a row without post-processing, and a focused one a row 
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from dialdoc_agents.common.storage import write_json
 from dialdoc_agents.data.dialogue import Query, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.data.scores.estimates import span_estimates
@@ -54,7 +52,6 @@ def main() -> None:
     parser.add_argument("--data", required=True)
     parser.add_argument("--pairs", nargs="+", default=[], help="rows to compare, by a paired bootstrap")
     parser.add_argument("--unquantised", action="store_true", help="also run each model on torch, and compare")
-    parser.add_argument("--out", type=Path, help="for plot.py")
     args = parser.parse_args()
     data = Doc2Dial(args.data)
     examples, trained_on = examples_of(data.dialogues("validation")), {d.document for d in data.dialogues("train")}
@@ -79,8 +76,6 @@ def main() -> None:
     for pair in args.pairs:
         one, other = pair.split(" - ")
         print(f"| {pair} | {' | '.join(map(str, span_estimates(examples, rows[one], rows[other]).values()))} |")
-    if args.out:
-        write_json(args.out, {label: vars(span_estimates(examples, spans)["EM"]) for label, spans in rows.items()})
 
 
 if __name__ == "__main__":

@@ -22,7 +22,6 @@ from typing import Any
 
 from tables import header, machine, row
 
-from dialdoc_agents.common.storage import write_json
 from dialdoc_agents.data.dialogue import Query, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.documents.document import Document
@@ -111,7 +110,6 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--long", action="store_true", help="add rows for new documents, ten times as long")
     parser.add_argument("--haystack")
-    parser.add_argument("--out", type=Path, help="for plot.py")
     args = parser.parse_args()
     draw, has_bf16 = Draw(args.data, args.turns, args.seed), "AVX512BF16" in CPU_FEATURES
     times: dict[str, float] = {}
@@ -137,8 +135,6 @@ def main() -> None:
             measure(f"{name}, with the CPU's bf16 turned off", reader, draw, **_WITHOUT_BF16)
         if args.long:
             measure(f"{name}, on documents ten times as long", reader, replace(draw, long=True))
-    if args.out:
-        write_json(args.out, times)
 
 
 def _set_environment(variables: dict[str, str]) -> None:
