@@ -36,7 +36,7 @@ class Option:
     holds: float  # the probability that it has half of the answer, if one of the passages has the answer
 
 
-def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
+def choose(described: Sequence[Described], scorer: Scorer, last_reply: str = "") -> list[Option]:
     """Spans that don't overlap, best first, by their expected F1 and their chance of holding the answer."""
     shares = np.array([each.ranked.share for each in described])
     shares = shares.sum() * softmax(DECISIVENESS * np.log(shares + 1e-12))
@@ -56,13 +56,19 @@ def choose(described: Sequence[Described], scorer: Scorer) -> list[Option]:
     holds = ((2 * shared >= size) * chances).sum(axis=1)
     worth = (2 * shared / np.add.outer(size, size) * chances).sum(axis=1) + THOROUGHNESS * holds
 
+    def option(index: int) -> Option:
+        chosen, at = described[source[kept[index]]], run[kept[index]]
+        first, last = (chosen.region.start + edge[at] for edge in chosen.region.runs)
+        return Option(span_of(chosen.region.document, first, last), chosen.ranked, float(holds[index]))
+
     options: list[Option] = []
     while len(options) < _OPTIONS and worth.max() >= 0:
         best = int(worth.argmax())
-        chosen, at = described[source[kept[best]]], run[kept[best]]
-        first, last = (chosen.region.start + edge[at] for edge in chosen.region.runs)
-        options.append(Option(span_of(chosen.region.document, first, last), chosen.ranked, float(holds[best])))
-        worth[shared[best] > 0] = -1
+        overlapping = shared[best] > 0
+        if option(best).span.text.strip() in last_reply:  # point to its likeliest part, rather than say it all again
+            best = int((shared[best] == size).argmax())
+        options.append(option(best))
+        worth[overlapping] = -1
     return options
 
 

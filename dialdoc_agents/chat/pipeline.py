@@ -48,7 +48,9 @@ def find(history: Sequence[Utterance], library: Library, models: Models, weights
     turn = models.resolve(history, library, weights.dependence, weights.length)
     hits = retrieve(turn, search(turn, library, models.embedder), weights.retrieval)
     ranked = rank(read(turn, hits, library, models.reader), weights.ranking)
-    options = choose(models.describe(turn, ranked, weights.probe.get(models.reranker_name)), weights.span)
+    options = choose(
+        models.describe(turn, ranked, weights.probe.get(models.reranker_name)), weights.span, turn.last_reply
+    )
     features = decision_features(turn, ranked, options[0], models.embedder)
     return Finding(
         options, decide(features, options, answerability=weights.answerability, confidence=weights.confidence)

@@ -30,7 +30,7 @@ def test_a_conversation(fast, handbook):
     assert 0.5 < first.confidence <= 1 - sum(other.confidence for other in first.runners_up) + 1e-6
     assert conversation.ask("Thanks!").span is None
     assert conversation.ask("Who won the 1998 World Cup?").span is None
-    assert "five unused days" in conversation.ask("Can I carry them over?").span
+    assert conversation.ask("Can I carry them over?").span.startswith("Up to five unused days")
     assert "14 characters" in conversation.ask("how long must my pasword be").reply
     assert "door badge" in conversation.ask("What must I hand back on my last day?").reply
     conversation.reset()
