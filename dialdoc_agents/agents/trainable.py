@@ -118,7 +118,7 @@ class TrainableAgent(DialdocAgent):
         steps, epochs, seconds = (self.opt[name] if self.opt[name] > 0 else math.inf for name in _LIMITS)
         require(min(steps, epochs, seconds) < math.inf, "Give --num-epochs, --max-train-steps or --max-train-time.")
         data, validation = self.read_split("train"), self.read_split("valid")
-        require(data.examples, f"-t {self.opt['task']} has nothing to train on.")
+        require(data.examples or data.augmentations, f"-t {self.opt['task']} has nothing to train on.")
         step_size = self.opt["batchsize"] * self.opt["update_freq"] * ranks.size()
         epoch_steps = data.size / step_size
         made_from = as_options({name: self.opt[name] for name in _CHOICES}) | {

@@ -1,6 +1,7 @@
 """Verbs for work on a data set."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from dialdoc_agents.common.storage import check_output
 from dialdoc_agents.data.dialogue import Example, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.data.files import data_files
-from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
+from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
 
 def _data(args: argparse.Namespace) -> Path:
@@ -55,6 +56,25 @@ def _augment(args: argparse.Namespace) -> None:
         print(f"{pivot}: " + ", ".join(f"{count / counts.total():.0%} {name}" for name, count in counts.most_common()))
 
 
+def _flows(args: argparse.Namespace) -> None:
+    from dialdoc_agents.data.augment.flows import write_flows
+    from dialdoc_agents.documents.folders import list_files, read_folder
+    from dialdoc_agents.models.manifest import model_files
+    from dialdoc_agents.training.flows.walk import generate, tagger_of
+
+    require(args.dialogues > 0, f"--dialogues must be at least 1, not {args.dialogues}.")
+    require(not (args.documents and args.data), "Give either --documents or --data.")
+    inputs = list_files(args.documents, ()).files.values() if args.documents else data_files(_data(args))
+    check_output(args.out, *inputs, *model_files(model := locate(args.model)))
+    documents, skipped = read_folder(args.documents) if args.documents else (Doc2Dial(_data(args)).documents, [])
+    for message in skipped:
+        print(f"dialdoc: {message}", file=sys.stderr)
+    dialogues = generate(documents, tagger_of(model), args.dialogues, args.seed)
+    require(dialogues, "These documents have no sentence that a dialogue could be about.")
+    write_flows(args.out, dialogues)
+    print(f"Wrote {len(dialogues)} model-written dialogues, with {len(examples_of(dialogues))} turns, to {args.out}.")
+
+
 def _run(args: argparse.Namespace) -> None:
     from dialdoc_agents.training.recipes import read_recipe, run_recipe
     from dialdoc_agents.training.seeds import for_seeds, summarise
@@ -94,6 +114,14 @@ def add_verbs(verbs: Any) -> None:
     augment.add_argument("--translator", choices=("marian", "apertium"), default="marian")
     augment.add_argument("--seed", type=int, default=0, help="seeds the choice of synonyms")
     augment.set_defaults(verb=_augment)
+
+    flows = verbs.add_parser("flows", parents=[data], help="generate training dialogues from documents alone")
+    flows.add_argument("--documents", type=Path, metavar="PATH", help="your own file or folder, in place of Doc2Dial's")
+    flows.add_argument("--out", type=Path, required=True, help="the file for the teacher's --flows")
+    flows.add_argument("--dialogues", type=int, default=500, help="how many to write; default %(default)s")
+    flows.add_argument("--model", default=DEFAULT_MODEL, help="finds the conditions and answers; default %(default)s")
+    flows.add_argument("--seed", type=int, default=0, help="seeds the walks and their wording")
+    flows.set_defaults(verb=_flows)
 
     run = verbs.add_parser("run", parents=[data], help="run a YAML recipe, skipping finished stages")
     run.add_argument("recipe", type=Path)

@@ -36,6 +36,7 @@ class Example:
     reply: str | None = None
     act: str = ""  # the agent's dialogue act
     user_act: str = ""
+    asks: bool = False  # whether the reply holds a question
 
     @property
     def dialogue_id(self) -> str:
@@ -67,17 +68,12 @@ class Dialogue:
     targets: tuple[Target, ...]
 
     def examples(self) -> list[Example]:
-        return [
-            Example(
-                target.id,
-                Query(self.document, self.turns[: target.position + 1]),
-                target.span,
-                self.turns[target.position + 1].text if target.span else None,
-                target.act,
-                target.user_act,
-            )
-            for target in self.targets
-        ]
+        return list(map(self._example, self.targets))
+
+    def _example(self, target: Target) -> Example:
+        query = Query(self.document, self.turns[: target.position + 1])
+        reply = self.turns[target.position + 1].text if target.span else None
+        return Example(target.id, query, target.span, reply, target.act, target.user_act, "?" in (reply or ""))
 
 
 def examples_of(dialogues: list[Dialogue]) -> list[Example]:

@@ -155,7 +155,8 @@ class Transcript:
         document = _passage(self._passage) if self._passage else document
         name, query = message.get("example_id", ""), Query(document, history)
         if message["label_type"] == "span":
-            return Example(name, query, _answer(message, document), act=message.get("dialogue_act", ""))
+            act, asks = message.get("dialogue_act", ""), bool(message.get("agent_asks"))
+            return Example(name, query, _answer(message, document), act=act, asks=asks)
         span = _shown_span(shown["span"], message, document) if "span" in shown else None
         return Example(name, query, span, next(iter(labels_of(message)), None))
 

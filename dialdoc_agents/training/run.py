@@ -119,7 +119,7 @@ class Run:
         if ranks.rank() == 0:
             for path in (self.folder, self.checkpoint):
                 remove_scratch(path)
-        prepare(learner, plan.examples, self.folder)
+        prepare(learner, plan.examples, self.folder, plan.training.seed)
         trainer = Trainer(learner, plan.training, plan.budget)
         if self._progress:
             restore_checkpoint(self.checkpoint, trainer)

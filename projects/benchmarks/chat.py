@@ -27,11 +27,13 @@ from dialdoc_agents.chat.conversation import Chat, Conversation
 from dialdoc_agents.chat.library import Library
 from dialdoc_agents.chat.pipeline import Models
 from dialdoc_agents.data.scores.intervals import mean
+from dialdoc_agents.models.manifest import part_of
 from dialdoc_agents.training.chat.cases import Case
 from dialdoc_agents.training.chat.fitting import Fitter, is_right
 from dialdoc_agents.training.chat.refit import cases_in
 from dialdoc_agents.training.chat.remembering import remembering
-from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL
+from dialdoc_agents.training.record import digest_of_model
+from dialdoc_agents.zoo.catalogue import DEFAULT_MODEL, locate
 
 COLLECTIONS = ("aws", "tv-manual", "techqa", "mtrag-cloud", "mtrag-wiki", "multidoc2dial")
 SCORES = ("document", "found", "f1", "refused", "declined")
@@ -58,6 +60,7 @@ def header(*cells: str) -> None:
 class Trial:
     def __init__(self, shared: Path, work: Path, model: str) -> None:
         self.shared, self.work, self.assistant = shared, work, Assistant.load(model)
+        self.extractor = digest_of_model(part_of(locate(model), "extractor"))
         self.peer = runpy.run_path(str(shared / "corpora/corpora.py"))
         self.corpora = {name: self.peer["load"](shared / f"corpora/{name}.json.xz") for name in COLLECTIONS}
 
@@ -75,7 +78,7 @@ class Trial:
     def models(self) -> Iterator[Models]:
         path = self.work / "outputs.pickle"
         results = pickle.loads(path.read_bytes()) if path.exists() else {}
-        yield remembering(self.assistant.models, results)
+        yield remembering(self.assistant.models, results, self.extractor)
         path.write_bytes(pickle.dumps(results))
 
     def stock(self, name: str) -> Answers:

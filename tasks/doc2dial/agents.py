@@ -17,6 +17,7 @@ from dialdoc_agents.agents.teacher import EpisodeTeacher
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.common.storage import sha256_of
 from dialdoc_agents.data.augment.episodes import AugmentedEpisodes, Passages
+from dialdoc_agents.data.augment.flows import WithFlows, read_flows
 from dialdoc_agents.data.augment.store import MANIFEST_FILE, Versions
 from dialdoc_agents.data.dialogue import Example, examples_of
 from dialdoc_agents.data.doc2dial import SAMPLE, Doc2Dial
@@ -46,6 +47,7 @@ class Doc2dialTeacher(EpisodeTeacher):
         group = parser.add_argument_group("Doc2Dial")
         group.add_argument("--doc2dial-path", help="a folder with Doc2Dial's JSON files, instead of the download")
         group.add_argument("--augmentations", help="a folder from `dialdoc augment`; used for training only")
+        group.add_argument("--flows", help="a file from `dialdoc flows`; used for training an extractor only")
         group.add_argument(
             "--document-in-text",
             type="bool",
@@ -68,8 +70,14 @@ class Doc2dialTeacher(EpisodeTeacher):
             logging.warning(f"There is no {data.path(self.split)}, so that split is skipped.")
             return DialogueEpisodes([])
         if self.training and self.opt.get("augmentations"):
-            return AugmentedEpisodes(self.versions(data))
-        return DialogueEpisodes(data.dialogues(self.split, drop_noisy=self.training))
+            return self.with_flows(AugmentedEpisodes(self.versions(data)))
+        return self.with_flows(DialogueEpisodes(data.dialogues(self.split, drop_noisy=self.training)))
+
+    def with_flows(self, episodes: Episodes) -> Episodes:
+        if not (self.training and self.opt.get("flows")):
+            return episodes
+        require(self.validation_metric == "em", "--flows is for extractors: its replies are copies of their spans.")
+        return WithFlows(episodes, read_flows(Path(self.opt["flows"]).expanduser()))
 
     def versions(self, data: Doc2Dial) -> Versions:
         folder = Path(self.opt["augmentations"]) if self.training and self.opt.get("augmentations") else None
@@ -77,7 +85,9 @@ class Doc2dialTeacher(EpisodeTeacher):
 
     def augmentations(self) -> list[str]:
         used = self.training and self.opt.get("augmentations") and type(self.episodes) is not DialogueEpisodes
-        return [sha256_of(Path(self.opt["augmentations"]) / MANIFEST_FILE)] if used else []
+        files = [Path(self.opt["augmentations"]) / MANIFEST_FILE] if used else []
+        files += [Path(self.opt["flows"]).expanduser()] if isinstance(self.episodes, WithFlows) else []
+        return list(map(sha256_of, files))
 
     def turns(self, example: Example, previous: Example | None) -> list[str]:
         """The lines for what has been said since the previous message."""
@@ -104,7 +114,7 @@ class Doc2dialTeacher(EpisodeTeacher):
             if not self.opt.get("hide_labels"):
                 fields["answer_starts"] = [example.span.start]
             if self.training:
-                fields["dialogue_act"] = example.act
+                fields |= {"dialogue_act": example.act, "agent_asks": example.asks}
         return fields
 
     def score(self, example: Example, label: str, response: Message) -> dict[str, Metric]:
@@ -233,7 +243,7 @@ class QaTeacher(Doc2dialTeacher):
         require(self.opt.get("qa_path"), "-t doc2dial:qa needs --qa-path, a SQuAD- or QuAC-style JSON file.")
         paragraphs = enumerate(read_squad(Path(self.opt["qa_path"])))
         kept = [group for number, group in paragraphs if self.split == ("validation" if number % 10 == 1 else "train")]
-        return DialogueEpisodes([dialogue for group in kept for dialogue in group])
+        return self.with_flows(DialogueEpisodes([dialogue for group in kept for dialogue in group]))
 
 
 class OwnTeacher(Doc2dialTeacher):
@@ -249,13 +259,13 @@ class OwnTeacher(Doc2dialTeacher):
         return super().add_cmdline_args(parser, partial_opt)
 
     def inputs(self) -> list[Path]:
-        return [Path(name) for name in self.opt["dialogues"]]
+        return [Path(name) for name in self.opt.get("dialogues") or ()]
 
     def load(self) -> Episodes:
-        require(self.opt.get("dialogues"), "-t doc2dial:own needs --dialogues FILE.")
-        strict = self.model != "dialdoc/assistant"  # which can be built from one correction
+        require(self.opt.get("dialogues") or self.opt.get("flows"), "-t doc2dial:own needs --dialogues FILE.")
+        strict = bool(self.inputs()) and self.model != "dialdoc/assistant"  # which can be built from one correction
         train, validation = split_own_dialogues(self.inputs(), self.opt["hold_out"], strict=strict)
-        return DialogueEpisodes({"train": train, "validation": validation}.get(self.split, []))
+        return self.with_flows(DialogueEpisodes({"train": train, "validation": validation}.get(self.split, [])))
 
 
 class OwnResponseTeacher(OwnTeacher, ResponseTeacher):

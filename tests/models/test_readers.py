@@ -149,9 +149,9 @@ def test_a_reader_learns_spans_and_acts_and_reloads(name, device, encoders, samp
     assert (reader.head.act.weight - act_before).abs().max() > 0.01
 
 
-def test_training_scores_come_from_trees_that_never_saw_the_dialogue(sample):
+def test_training_scores_come_from_a_ranker_that_never_saw_the_document(sample):
     examples = examples_of(sample.dialogues("train"))
-    shortlist = fit_shortlist(examples, threads=1)
+    shortlist = fit_shortlist(examples)
 
     def gold_score(example, **options):
         scored = shortlist.score(example.query, **options)

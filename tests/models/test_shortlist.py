@@ -1,17 +1,26 @@
-"""The shortlist is fitted with LightGBM on scikit-learn's terms, and runs with neither."""
+"""Matching, and the shortlists and heads that users have stored."""
+
+import json
+import shutil
+from pathlib import Path
 
 import lightgbm
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import load_file, save_file
 
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.models.focused.layout import layout_of
 from dialdoc_agents.models.focused.matching import MAX_RUN, TermIndex, character_terms, word_terms
+from dialdoc_agents.models.focused.moves import HINTS
+from dialdoc_agents.models.focused.shortlist import Shortlist
 from dialdoc_agents.models.focused.trees import Trees
+from dialdoc_agents.models.folders import load_extractor
 
+STORED = Path(__file__).with_name("stored")
 WORDS = st.sampled_from(["a", "card", "cards", "fee", "renew", "caf\u00e9", "\U0001f600", "42"])
 
 
@@ -66,3 +75,38 @@ def test_a_match_weighs_each_shared_term_once(units, said, data):
     asked, segments = set(character_terms(" ".join(said))), [set().union(*segment) for segment in segments]
     expected = [weight(terms & asked) / (weight(terms) + 1) for terms in segments]
     assert TermIndex(document, character_terms).match(" ".join(said)).precision == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_shortlist_from_0_2_0_scores_as_it_did(validation):
+    shortlist = Shortlist.read(STORED / "shortlist-0.2.0.json")
+    expected = json.loads((STORED / "scores-0.2.0.json").read_text())
+    for example in validation:
+        assert shortlist.score(example.query).scores[::7] == pytest.approx(expected[example.id], abs=1e-3)
+
+
+def test_a_narrower_head_gives_what_it_lacks_no_weight(models, cpu, validation, tmp_path):
+    zeroed, narrow = (shutil.copytree(models["focused"], tmp_path / name) for name in ("zeroed", "narrow"))
+    head = load_file(zeroed / "head.safetensors")
+    for weights in (head["beside.weight"], head["marks.weight"][:, -HINTS:], head["unit.weight"][:, -HINTS:]):
+        assert weights.any()
+        weights.zero_()
+    save_file(head, zeroed / "head.safetensors")
+    del head["beside.weight"]
+    head |= {name: head[name][:, :-HINTS].contiguous() for name in ("marks.weight", "unit.weight")}
+    save_file(head, narrow / "head.safetensors")
+    queries = [example.query for example in validation]
+    assert load_extractor(narrow, cpu).rank(queries) == load_extractor(zeroed, cpu).rank(queries)
+
+
+def test_a_shortlist_reads_the_features_that_it_names(models, validation, tmp_path):
+    content = json.loads((models["focused"] / "shortlist.json").read_text())
+    shortlist, query = Shortlist.read(models["focused"] / "shortlist.json"), validation[0].query
+    assert content["models"][0]["features"] == list(shortlist.score(query).runs.features)
+    content["models"][0]["features"][3] = "from.the.future"
+    (path := tmp_path / "shortlist.json").write_text(json.dumps(content))
+    with pytest.raises(DialdocError, match=r"from\.the\.future.*Upgrade"):
+        Shortlist.read(path).score(query)
+    content["models"][0]["perceptron"] = content["models"][0]["perceptron"][:400]
+    path.write_text(json.dumps(content))
+    with pytest.raises(DialdocError, match="is not a shortlist"):
+        Shortlist.read(path)

@@ -42,9 +42,12 @@ def test_variations_have_changes_of_topic_and_unanswerable_later_turns():
 
 def test_remembered_models_give_the_same_answers(fast, handbook):
     conversation, results = fast.conversation(handbook), {}
-    chat = replace(fast.chat, models=remembering(fast.models, results))
+    chat = replace(fast.chat, models=remembering(fast.models, results, "first"))
     answers = [type(conversation)(conversation.library, chat).ask("How is overtime paid?") for _ in range(2)]
     assert results and answers == [conversation.ask("How is overtime paid?")] * 2
+    kept, retrained = len(results), replace(chat, models=remembering(fast.models, results, "second"))
+    type(conversation)(conversation.library, retrained).ask("How is overtime paid?")
+    assert len(results) == kept + 1
 
 
 def test_fit_stores_weights_that_the_assistant_uses(fast, handbook, tmp_path, monkeypatch, capsys):

@@ -1,13 +1,11 @@
 """Training as users meet it: interrupted, resumed, and spread over processes."""
 
-import builtins
 import json
 import signal
 import subprocess
 import sys
 import time
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -17,7 +15,6 @@ from parlai.tasks.doc2dial.agents import Doc2dialTeacher
 from safetensors.torch import load_file
 
 from dialdoc_agents.agents.extractor import ExtractorAgent
-from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.data.dialogue import examples_of
 from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.extractor_settings import ExtractorSettings
@@ -138,10 +135,10 @@ def test_two_ranks_train_one_model_and_their_metrics_add_up(encoders, sample, tm
         "from dialdoc_agents.training import shortlist\n"
         "warnings.filterwarnings('error', '.*broadcast_buffers')\n"
         "fit, gather = shortlist.fit_shortlist, ranks.gather_after_long_work\n"
-        "def slow(examples, folds, **options):\n"
+        "def slow(examples, folds, seed):\n"
         "    print('folds', list(folds))\n"
         "    time.sleep(2 * (ranks.rank() == 0))\n"
-        "    return fit(examples, folds, **options)\n"
+        "    return fit(examples, folds, seed)\n"
         "def impatient(work, limit=dist.distributed_c10d._set_pg_timeout):\n"
         "    limit(datetime.timedelta(seconds=1))\n"
         "    results = gather(work)\n"
@@ -204,23 +201,6 @@ def test_the_watcher_leaves_a_peers_status_for_torch_to_collect():
         "assert os.waitpid(peer.pid, 0) == (peer.pid, 0)\n"
     )
     subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
-
-
-def test_lightgbm_fits_on_one_thread_on_macos(monkeypatch):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
-    monkeypatch.setattr(shortlist, "sys", SimpleNamespace(platform="darwin"))
-    assert shortlist._threads() == 1
-
-
-def test_a_missing_openmp_is_explained(validation, monkeypatch):
-    def load(name, *arguments, usual=builtins.__import__, **options):
-        if name == "lightgbm":
-            raise OSError("Library not loaded: @rpath/libomp.dylib")
-        return usual(name, *arguments, **options)
-
-    monkeypatch.setattr(builtins, "__import__", load)
-    with pytest.raises(DialdocError, match="brew install libomp"):
-        shortlist.fit_shortlist(validation)
 
 
 @pytest.mark.parametrize(("has_nccl", "backend"), [(True, "nccl"), (False, "gloo")])

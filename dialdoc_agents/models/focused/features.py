@@ -1,160 +1,157 @@
-"""Describes each run of one to three units as a row of numbers, for the shortlist to rank.
+"""Describes each run of one to three units by its shape, and by how it matches the dialogue's words.
 
-Dialogues walk through their document, so the best evidence is where the earlier turns were. That is worked out from
-their text alone: each turn gives a probability to every run that it may have been about.
+Dialogues walk through their document, so the best evidence is where the earlier turns were.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dialdoc_agents.data.dialogue import Query
-from dialdoc_agents.models.focused.layout import Floats, Ints, layout_of
-from dialdoc_agents.models.focused.matching import MAX_RUN, Match, character_index, word_index
+from dialdoc_agents.models.focused.layout import SHAPE, Floats, Ints, layout_of
+from dialdoc_agents.models.focused.matching import Match, character_index, word_index
+from dialdoc_agents.models.focused.traces import Trace, Traces
 
-MAX_FIRST_UNITS = 160  # in a longer document, runs start only at this many units: those nearest to the dialogue
-_TURNS_A_SIDE = 6
-_SHARPNESS = 25.0  # turns cosines into probabilities
-_TURN_CUES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"\?",
-        r"^\W*(yes|yeah|yep|yup|sure|correct|that'?s right|i (do|am|have|did))\b",
-        r"^\W*(no|nope|not|unfortunately|i (do ?n.?t|do not|am not|have ?n.?t))\b",
-        r"^\W*(do|does|did|are|is|was|were|have|has|can|will|would|should)\b",
-        r"\b(what|how|when|where|who|why|which)\b",
-        r"\bif\b",
-        r"\b(else|other|more|also|another|next|then)\b",
-        r"\b(information|info|know|about|help|question)\b",
-    )
-]
+Features = dict[str, Any]  # by name: a number for each run, or one for them all
+EVIDENCE = 10
+
+_TURN_CUES = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        "question": r"\?",
+        "yes": r"^\W*(yes|yeah|yep|yup|sure|correct|that'?s right|i (do|am|have|did))\b",
+        "no": r"^\W*(no|nope|not|unfortunately|i (do ?n.?t|do not|am not|have ?n.?t))\b",
+        "closed": r"^\W*(do|does|did|are|is|was|were|have|has|can|will|would|should)\b",
+        "open": r"\b(what|how|when|where|who|why|which)\b",
+        "if": r"\bif\b",
+        "more": r"\b(else|other|more|also|another|next|then)\b",
+        "vague": r"\b(information|info|know|about|help|question)\b",
+    }.items()
+}
 
 
 @dataclass(frozen=True)
 class Runs:
     first: Ints  # [runs]
     last: Ints  # [runs]
-    features: Floats  # [runs, features]
+    features: Features
     evidence: Floats  # [units, EVIDENCE]: which units the turns so far were about, from 0 to 1
 
-
-EVIDENCE = 10
-
-
-class _Trace:
-    """Where in the document one turn was."""
-
-    def __init__(self, match: Match, count: int) -> None:
-        self.match = match
-        cosine = match.cosine[: MAX_RUN * count].reshape(MAX_RUN, count)
-        size, self.first = divmod(int(cosine.argmax()), count)
-        self.last = min(self.first + size, count - 1)
-        self.best = float(cosine.max())
-        belief = np.exp(_SHARPNESS * (cosine - self.best))
-        belief /= belief.sum()
-        self.starts = belief.sum(axis=0)
-        self.ends, self.covers = np.zeros((2, count), np.float32)
-        for offset in range(min(MAX_RUN, count)):
-            self.ends[offset:] += belief[offset, : count - offset]
-            self.covers[offset:] += belief[offset:, : count - offset].sum(axis=0)
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """[runs, names]"""
+        rows = np.empty((len(names), len(self.first)), np.float32)
+        for row, name in zip(rows, names, strict=True):
+            row[:] = self.features[name]
+        return rows.T
 
 
-def _at(values: Floats, index: Ints) -> Floats:
+def named(prefix: str, features: Features) -> Features:
+    return {f"{prefix}.{name}": value for name, value in features.items()}
+
+
+def at(values: Floats, index: Ints) -> Floats:
     """`values[index]`, and -1 outside the document."""
     picked = values.take(index, axis=0, mode="clip")
     picked[(index < 0) | (index >= len(values))] = -1
     return picked
 
 
-def _first_units(traces: list[_Trace], count: int) -> Ints:
-    if count <= MAX_FIRST_UNITS:
-        return np.arange(count)
-    near = np.zeros(count)
-    for weight, trace in zip((1.0, 1.0, 0.5, 0.5), traces, strict=True):
-        own = weight * trace.match.cosine[:count] ** 2
-        near += np.convolve(own, 0.8 ** np.abs(np.r_[-16:0:2, 0:17]))[8 : 8 + count]  # mostly what follows a match
-    return np.sort(np.argsort(-near, kind="stable")[:MAX_FIRST_UNITS])
+def around(values: Floats, first: Ints, last: Ints) -> Features:
+    """At a run's two ends, and just outside them."""
+    sides = {"before": first - 1, "first": first, "last": last, "after": last + 1}
+    return {side: at(values, index) for side, index in sides.items()}
 
 
-def describe(query: Query) -> Runs:
+def describe(query: Query, traces: Traces) -> Runs:
+    """A shortlist that names no features reads all of these, in this order."""
     document, count = query.document, len(query.document)
-    layout, characters, words = layout_of(document), character_index(document), word_index(document)
-    user_texts, agent_texts = ([*query.newest(role)[:_TURNS_A_SIDE], "", "", ""] for role in ("user", "agent"))
-    traces = {text: _Trace(characters.match(text), count) for text in {*user_texts, *agent_texts}}
-    users, agents = [traces[text] for text in user_texts], [traces[text] for text in agent_texts]
-    recent = [users[0], agents[0], users[1], agents[1]]
+    layout, characters = layout_of(document), character_index(document)
+    users, agents, user, agent = traces.users, traces.agents, traces.users[0], traces.agents[0]
+    first, last = traces.runs()
+    row, heading = (last - first) * count + first, layout.section_start[first]
+    sentence, section = characters.sentence_rows, characters.section_rows
 
-    first = np.tile(_first_units(recent, count), MAX_RUN)
-    size = np.repeat(np.arange(MAX_RUN), len(first) // MAX_RUN)
-    first, size = first[first + size < count], size[first + size < count]
-    last, row = first + size, size * count + first
-    sentence, section, heading = characters.sentence_rows, characters.section_rows, layout.section_start[first]
-    previous_sentence = np.maximum(sentence[first] - 1, sentence[0])
+    def in_section(values: Floats) -> np.ndarray:
+        return np.bincount(layout.section, values)[layout.section[first]]
 
-    def overlap(match: Match) -> list[Floats]:
+    def overlap(match: Match) -> Features:
         unit = match.cosine[:count]
-        return [
-            *(values[row] for values in (match.cosine, match.precision, match.recall)),
-            *(_at(unit, index) for index in (first - 2, first - 1, first, last, last + 1, heading)),
-            *(match.cosine[rows] for rows in (sentence[first], previous_sentence, section[first])),
-            _at(match.precision[:count], first - 1),
-            match.precision[first],
-            match.precision[last],
-        ]
+        return {
+            "cosine": match.cosine[row],
+            "precision": match.precision[row],
+            "recall": match.recall[row],
+            "two_before": at(unit, first - 2),
+            **around(unit, first, last),
+            "heading": unit[heading],
+            "sentence": match.cosine[sentence[first]],
+            "sentence_before": match.cosine[np.maximum(sentence[first] - 1, sentence[0])],
+            "section": match.cosine[section[first]],
+            "precision_before": at(match.precision[:count], first - 1),
+            "precision_first": match.precision[first],
+            "precision_last": match.precision[last],
+        }
 
-    def position(trace: _Trace) -> list[Floats | Ints]:
-        return [
-            trace.match.cosine[row] / (trace.best + 1e-6),
-            trace.match.cosine[section[first]] / (trace.match.cosine[section[0] :].max() + 1e-6),
-            first - trace.last,
-            first - trace.first,
-            last - trace.last,
-            layout.sentence[first] - layout.sentence[trace.last],
-            layout.section[first] - layout.section[trace.last],
-            *(_at(trace.ends, index) for index in (first - 2, first - 1, last)),
-            *(_at(trace.covers, index) for index in (first - 1, first, last, last + 1)),
-            trace.starts[first],
-            np.bincount(layout.section, trace.covers)[layout.section[first]],
-        ]
+    def position(trace: Trace) -> Features:
+        return {
+            "share_of_best": trace.match.cosine[row] / (trace.best + 1e-6),
+            "share_of_best_section": trace.match.cosine[section[first]]
+            / (trace.match.cosine[section[0] :].max() + 1e-6),
+            "units_from_end": first - trace.last,
+            "units_from_start": first - trace.first,
+            "end_to_end": last - trace.last,
+            "sentences_on": layout.sentence[first] - layout.sentence[trace.last],
+            "sections_on": layout.section[first] - layout.section[trace.last],
+            "ends_two_before": at(trace.ends, first - 2),
+            "ends_before": at(trace.ends, first - 1),
+            "ends_last": trace.ends[last],
+            **named("covers", around(trace.covers, first, last)),
+            "starts_first": trace.starts[first],
+            "covers_section": in_section(trace.covers),
+        }
 
-    columns: list[np.ndarray] = []
-    for trace in recent:
-        columns += overlap(trace.match) + position(trace)
-    for text in (user_texts[0], agent_texts[0]):
-        columns += overlap(words.match(text))
-    used = [np.max([trace.covers * trace.best for trace in side], axis=0) for side in (users[1:], agents, agents[2:])]
-    quoted = np.max([trace.match.precision[:count] for trace in agents], axis=0)
-    for values in (*used, quoted):
-        columns += [_at(values, index) for index in (first - 1, first, last, last + 1)]
-        columns.append(np.bincount(layout.section, values)[layout.section[first]])
-    # The newest exchange taken together: a bare "yes" says nothing about place, and the agent's question does.
-    user, agent = recent[:2]
-    exchange = (user.covers * user.best**2 + agent.covers * agent.best**2) / (user.best**2 + agent.best**2 + 1e-6)
+    features: Features = {}
+    for name, trace in traces.recent.items():
+        features |= named(name, overlap(trace.match) | position(trace))
+    for name, trace in (("user_words", user), ("agent_words", agent)):
+        features |= named(name, overlap(word_index(document).match(trace.text)))
+    sides = {"raised": users[1:], "answered": agents, "answered_long_ago": agents[2:]}
+    used = {name: np.max([trace.covers * trace.best for trace in side], axis=0) for name, side in sides.items()}
+    used["quoted"] = np.max([trace.match.precision[:count] for trace in agents], axis=0)
+    for name, values in used.items():
+        features |= named(name, around(values, first, last) | {"section": in_section(values)})
+    exchange = traces.exchange(user.covers, agent.covers)
     ahead = np.convolve(exchange, np.r_[0, 0.7 ** np.arange(10)])[:count]
     length = np.r_[0, np.cumsum(layout.shape[:, 0])]
-    columns += [exchange[first], exchange[last], ahead[first], size, length[last + 1] - length[first], first]
-    columns += [first / count, layout.sentence[last] - layout.sentence[first]]
-    columns += [layout.section[last] - layout.section[first], layout.shape[heading, -1]]
+    features |= named("exchange", {"first": exchange[first], "last": exchange[last], "ahead": ahead[first]})
+    features |= {
+        "run.units": last - first,
+        "run.words": length[last + 1] - length[first],
+        "run.first": first,
+        "run.depth": first / count,
+        "run.sentences": layout.sentence[last] - layout.sentence[first],
+        "run.sections": layout.section[last] - layout.section[first],
+        "run.under_question": layout.shape[heading, SHAPE.index("question")],
+    }
+    for side, shape in around(layout.shape, first, last).items():
+        features |= named(side, dict(zip(SHAPE, shape.T, strict=True)))
 
-    dialogue = [len(query.history), *(trace.best for trace in recent), users[0].first - agents[0].last]
-    for text, trace in ((user_texts[0], users[0]), (agent_texts[0], agents[0])):
-        dialogue += [len(text.split()), *(bool(cue.search(text)) for cue in _TURN_CUES)]
-        dialogue += [*layout.shape[trace.last, [1, 3, 5, 8]]]
-    features = np.hstack(
-        [
-            np.array(columns, np.float32).T,
-            *(_at(layout.shape, index) for index in (first - 1, first, last, last + 1)),
-            np.broadcast_to(np.array(dialogue, np.float32), (len(first), len(dialogue))),
-        ]
-    )
+    features["dialogue.turns"] = len(query.history)
+    features |= {f"{name}.best": trace.best for name, trace in traces.recent.items()}
+    features["dialogue.jump"] = user.first - agent.last
+    for name, trace in (("user", user), ("agent", agent)):
+        features[f"{name}.words"] = len(trace.text.split())
+        features |= {f"{name}.says_{cue}": bool(pattern.search(trace.text)) for cue, pattern in _TURN_CUES.items()}
+        for trait in ("heading", "to_sentence_end", "to_section_end", "if"):
+            features[f"{name}.at_{trait}"] = layout.shape[trace.last, SHAPE.index(trait)]
+
     evidence = [
-        *(trace.covers * np.sqrt(trace.best) for trace in recent),
-        users[0].match.cosine[:count],
-        agents[0].match.precision[:count],
-        used[0],
-        used[1],
-        quoted,
+        *(trace.covers * np.sqrt(trace.best) for trace in traces.recent.values()),
+        user.match.cosine[:count],
+        agent.match.precision[:count],
+        *(used[name] for name in ("raised", "answered", "quoted")),
         ahead / 2,
     ]
     return Runs(first, last, features, np.array(evidence, np.float32).T)

@@ -12,31 +12,34 @@ from dialdoc_agents.documents.document import Document, PerDocument
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
-# Each pattern is one yes-or-no feature of a unit. A stored shortlist depends on their order.
-_CUES = [
-    re.compile(pattern)
-    for pattern in (
-        r"^[A-Z]",
-        r"(?i)^(if|unless|in case)\b",
-        r"(?i)^(when|once|after|before|while|as|because|since|although)\b",
-        r"(?i)^(to|for|in order)\b",
-        r"(?i)^(you|your)\b",
-        r"(?i)^(and|or|but)\b",
-        r"(?i)^(this|these|that|it|they|however|also|otherwise|for example)\b",
-        r"(?i)^(learn|find|see|get|read|go|visit|view|download|check|note)\b",
-        r"(?i)\b(can|may|must|will|should|need)\b",
-        r"(?i)\b(if|when)\b",
-        r"(?i)\b(following|these|below)\b",
-        r"(?i)(\bnot|n't|\bno|cannot)\b",
-        r"(?i)\b(and|or)\W*$",
-        r"\d",
-        r"\.\W*$",
-        r",$",
-        r":$",
-        r";$",
-        r"\?$",
-    )
-]
+_CUES = {
+    name: re.compile(pattern)
+    for name, pattern in {
+        "capital": r"^[A-Z]",
+        "if": r"(?i)^(if|unless|in case)\b",
+        "when": r"(?i)^(when|once|after|before|while|as|because|since|although)\b",
+        "to": r"(?i)^(to|for|in order)\b",
+        "you": r"(?i)^(you|your)\b",
+        "and": r"(?i)^(and|or|but)\b",
+        "refers_back": r"(?i)^(this|these|that|it|they|however|also|otherwise|for example)\b",
+        "directs": r"(?i)^(learn|find|see|get|read|go|visit|view|download|check|note)\b",
+        "modal": r"(?i)\b(can|may|must|will|should|need)\b",
+        "has_if": r"(?i)\b(if|when)\b",
+        "announces": r"(?i)\b(following|these|below)\b",
+        "negated": r"(?i)(\bnot|n't|\bno|cannot)\b",
+        "joined": r"(?i)\b(and|or)\W*$",
+        "digit": r"\d",
+        "full_stop": r"\.\W*$",
+        "comma": r",$",
+        "colon": r":$",
+        "semicolon": r";$",
+        "question": r"\?$",
+    }.items()
+}
+SHAPE = (
+    *("words", "heading", "from_sentence_start", "to_sentence_end"),
+    *("from_section_start", "to_section_end", "sentence_in_section", *_CUES),
+)
 _SENTENCE_END = re.compile(r"[.?!:]\W*$")
 
 
@@ -48,7 +51,10 @@ class Layout:
     sentence: Ints
     section: Ints
     section_start: Ints
-    shape: Floats
+    shape: Floats  # [units, SHAPE]
+
+    def has(self, trait: str) -> NDArray[np.bool_]:
+        return self.shape[:, SHAPE.index(trait)] > 0
 
 
 def _extent(groups: Ints) -> tuple[Ints, Ints]:
@@ -74,7 +80,7 @@ def _layout(document: Document) -> Layout:
             index - section_start,
             section_end - index,
             sentence - sentence[section_start],
-            [[bool(cue.search(text)) for cue in _CUES] for text in texts],
+            [[bool(cue.search(text)) for cue in _CUES.values()] for text in texts],
         ]
     )
     return Layout(texts, sentence, section, section_start, shape.astype(np.float32))

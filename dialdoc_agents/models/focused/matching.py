@@ -20,7 +20,7 @@ _NO_PUNCTUATION = str.maketrans(dict.fromkeys(',.;:?!()"-/', " "))
 _NONE = np.empty(0, np.int64)
 
 
-def _hashed(terms: list[str]) -> Ints:
+def hashed(terms: list[str]) -> Ints:
     """As scikit-learn's HashingVectorizer numbers them."""
     return np.array([abs(mmh3.hash(term.encode(errors="replace"))) % 2**20 for term in terms], np.int64)
 
@@ -28,7 +28,7 @@ def _hashed(terms: list[str]) -> Ints:
 @lru_cache(maxsize=2**15)
 def _pieces(word: str) -> Ints:
     word = f" {word} "
-    return _hashed([word[at : at + size] for size in (3, 4, 5) for at in range(len(word) - size + 1)])
+    return hashed([word[at : at + size] for size in (3, 4, 5) for at in range(len(word) - size + 1)])
 
 
 def character_terms(text: str) -> Ints:
@@ -39,7 +39,7 @@ def character_terms(text: str) -> Ints:
 def word_terms(text: str) -> Ints:
     """Words, and pairs of them."""
     words = re.findall(r"\w\w+", text)
-    return _hashed([*words, *map(" ".join, pairwise(words))])
+    return hashed([*words, *map(" ".join, pairwise(words))])
 
 
 def _plain(text: str) -> str:

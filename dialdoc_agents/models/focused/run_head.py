@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from dialdoc_agents.models.focused.matching import MAX_RUN
-from dialdoc_agents.models.focused.window import LONGEST_RUN, TOKEN_MARKS, UNIT_MARKS
+from dialdoc_agents.models.focused.window import AFTER_GAP, LONGEST_RUN, TOKEN_MARKS, UNIT_MARKS
 from dialdoc_agents.models.reader import ActHead
 
 _WIDTH = 128
@@ -24,12 +24,14 @@ class RunHead(ActHead):
         super().__init__(width)
         self.marks = nn.Linear(TOKEN_MARKS, embedding_width, bias=False)
         self.unit = nn.Linear(3 * width + UNIT_MARKS, 3 * _WIDTH)
+        self.beside = nn.Linear(width + UNIT_MARKS, 2 * _WIDTH, bias=False)
         self.turn = nn.Linear(width, _WIDTH)
         self.size = nn.Embedding(LONGEST_RUN, _WIDTH)
         self.score = nn.Linear(_WIDTH, 3, bias=False)
         self.mix = nn.Parameter(torch.tensor([0.25, 0.25, 0.7, 0.3, -1.0]) / _MIX_SCALE)
-        for layer in (self.marks, self.size):
+        for layer in (self.marks, self.beside, self.size):
             nn.init.zeros_(layer.weight)
+        self.register_load_state_dict_pre_hook(_widen)
 
     def forward(
         self, output: Any, inside: Tensor, unit_marks: Tensor, first: Tensor, last: Tensor, prior: Tensor
@@ -46,6 +48,12 @@ class RunHead(ActHead):
         mean = (total[rows, last + 1] - total[rows, first]) / (last - first + 1)[..., None]
         run = as_first[rows, first] + as_last[rows, last] + mean + self.size(last - first) + self.turn(hidden[:, :1])
 
+        # A user who raises a condition matches the unit before the answer, and the unit after says if it goes on.
+        as_anchor, as_sequel = self.beside(torch.cat([pooled[2], unit_marks], -1)).chunk(2, -1)
+        joined = (1 - unit_marks[..., AFTER_GAP, None]) * inside.any(-1, keepdim=True)  # to the unit before
+        run = run + (nn.functional.pad(as_anchor, (0, 0, 1, 0))[:, :-1] * joined)[rows, first]
+        run = run + nn.functional.pad(as_sequel * joined, (0, 0, 0, 1))[rows, last + 1]
+
         qa_start, qa_end = (
             logits.float()[:, None].masked_fill(~inside, -1e4).logsumexp(-1)  # [windows, units]
             for logits in (output.start_logits, output.end_logits)
@@ -56,3 +64,11 @@ class RunHead(ActHead):
         excess = (last - first + 1 - MAX_RUN).clamp(min=0)  # the shortlist scored only the start of a longer run
         final = final / _MIX_SCALE + by_prior * prior + by_own * own + by_excess * excess
         return torch.stack([usual, own, final], 1)
+
+
+def _widen(head: RunHead, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """A head that was stored with fewer inputs gives the others no weight, and so scores as it did."""
+    weights.setdefault(f"{prefix}beside.weight", torch.zeros_like(head.beside.weight))
+    for name in ("marks", "unit"):
+        if (stored := weights.get(key := f"{prefix}{name}.weight")) is not None:
+            weights[key] = nn.functional.pad(stored, (0, max(0, getattr(head, name).in_features - stored.shape[1])))

@@ -1,4 +1,4 @@
-"""Evaluates LightGBM's trees with numpy alone: sooner than LightGBM can be imported, and without its OpenMP.
+"""Evaluates a shortlist that was stored as LightGBM's trees, with numpy alone.
 
 Every row goes down every tree at once. A node holds one bit for each row, which says whether the row reaches it.
 """

@@ -13,13 +13,17 @@ from dialdoc_agents.models.extractor_settings import ExtractorSettings
 from dialdoc_agents.models.focused.features import EVIDENCE
 from dialdoc_agents.models.focused.layout import Floats, Ints, layout_of
 from dialdoc_agents.models.focused.matching import MAX_RUN
+from dialdoc_agents.models.focused.moves import HINTS
 from dialdoc_agents.models.focused.shortlist import Scored
 from dialdoc_agents.models.tokens import token_ids
 
 LONGEST_RUN = 12  # units; the shortlist's runs are shorter, but the encoder may choose any that the window holds
-UNIT_MARKS = EVIDENCE + 2
 _TURN_SLOTS = 4
-TOKEN_MARKS = UNIT_MARKS + 2 + 2 * _TURN_SLOTS + 1
+_PLACE_MARKS = EVIDENCE + 2
+_TOKEN_OWN_MARKS = _PLACE_MARKS + 2 + 2 * _TURN_SLOTS + 1
+# New marks go last: a stored head that is narrower gives them no weight.
+UNIT_MARKS, TOKEN_MARKS = _PLACE_MARKS + HINTS, _TOKEN_OWN_MARKS + HINTS
+AFTER_GAP = EVIDENCE + 1  # the column of the unit marks which says that the unit before isn't shown
 _UNIT_TOKENS = 64  # a longer unit shows its beginning and its end
 _FLOOR = -14.0  # the shortlist's log-probability for a run that it did not score
 _NEGLIGIBLE = 1e-3  # a unit worth less than this stays out even when there is room
@@ -66,25 +70,26 @@ class Focus:
         units = self._choose(worth, tokens.sizes, _NEGLIGIBLE_IF_SURE if less else _NEGLIGIBLE)
 
         after_gap = np.diff(units, prepend=-1) > 1
-        unit_marks = np.column_stack([runs.evidence[units], layout.shape[units, 1], after_gap]).astype(np.float32)
+        place_marks = np.column_stack([runs.evidence[units], layout.shape[units, 1], after_gap]).astype(np.float32)
         unit_of_token = np.repeat(np.arange(len(units)), tokens.sizes[units])
         turns = self._pairs.history(query)
         pair = self._pairs.pair(np.concatenate(turns), np.concatenate([tokens.ids[unit] for unit in units]))
 
         # Marks, by column: the unit's own; its first and last token; which turn a token is in, or also occurs in;
-        # and whether a token of the dialogue occurs in the window.
+        # whether a token of the dialogue occurs in the window; and the shortlist's hints.
         marks = np.zeros((len(pair.ids), TOKEN_MARKS), np.float32)
         on_history, on_document = marks[pair.history], marks[pair.document]
-        on_document[:, :UNIT_MARKS] = unit_marks[unit_of_token]
-        on_document[:, UNIT_MARKS] = np.diff(unit_of_token, prepend=-1)
-        on_document[:, UNIT_MARKS + 1] = np.diff(unit_of_token, append=len(units))
+        on_document[:, :_PLACE_MARKS] = place_marks[unit_of_token]
+        on_document[:, _PLACE_MARKS] = np.diff(unit_of_token, prepend=-1)
+        on_document[:, _PLACE_MARKS + 1] = np.diff(unit_of_token, append=len(units))
         slots = np.repeat(np.arange(len(turns)).clip(max=_TURN_SLOTS - 1), [len(turn) for turn in turns])
         said, shown = self._words(pair.ids[pair.history]), self._words(pair.ids[pair.document])
         same = (shown[:, None] == said) & (said != 0)  # [document tokens, history tokens]
         for slot in range(_TURN_SLOTS):
-            on_history[:, UNIT_MARKS + 2 + slot] = slots == slot
-            on_document[:, UNIT_MARKS + 2 + _TURN_SLOTS + slot] = same[:, slots == slot].any(axis=1)
-        on_history[:, -1] = same.any(axis=0)
+            on_history[:, _PLACE_MARKS + 2 + slot] = slots == slot
+            on_document[:, _PLACE_MARKS + 2 + _TURN_SLOTS + slot] = same[:, slots == slot].any(axis=1)
+        on_history[:, _TOKEN_OWN_MARKS - 1] = same.any(axis=0)
+        on_document[:, _TOKEN_OWN_MARKS:] = scored.hints[units[unit_of_token]]
 
         first, last = self._runs(units, layout.shape[units, 0])
         prior = np.full((MAX_RUN, count), _FLOOR, np.float32)
@@ -94,7 +99,7 @@ class Focus:
             units=units,
             unit_of_token=unit_of_token,
             marks=marks,
-            unit_marks=unit_marks,
+            unit_marks=np.hstack([place_marks, scored.hints[units]]),
             first=first,
             last=last,
             prior=prior[(last - first).clip(max=MAX_RUN - 1), units[first]],

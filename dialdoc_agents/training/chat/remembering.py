@@ -19,8 +19,8 @@ from dialdoc_agents.models.candidates import Candidate, Ranking
 class _Remembering:
     """Stands in for the embedder, the passage reader and the extractor."""
 
-    def __init__(self, models: Models, results: MutableMapping[bytes, Any]) -> None:
-        self._models, self._results = models, results
+    def __init__(self, models: Models, results: MutableMapping[bytes, Any], extractor: str) -> None:
+        self._models, self._results, self._extractor = models, results, extractor
         self.key, self.tokenizer = models.embedder.key, models.embedder.tokenizer
         self.word_vectors = models.embedder.word_vectors
 
@@ -45,13 +45,14 @@ class _Remembering:
             rankings = self._models.extractor.rank(new) if self._models.extractor else []
             return [[(each.span.start, each.span.end, each.score) for each in ranking] for ranking in rankings]
 
-        found = self._recall(queries, lambda query: (query.document.units(), query.history), run)
+        found = self._recall(queries, lambda query: (self._extractor, query.document.units(), query.history), run)
         return [
             [Candidate(Span(query.document, start, end), score) for start, end, score in ranking]
             for query, ranking in zip(queries, found, strict=True)
         ]
 
 
-def remembering(models: Models, results: MutableMapping[bytes, Any]) -> Models:
-    stand_in = cast(Any, _Remembering(models, results))
+def remembering(models: Models, results: MutableMapping[bytes, Any], extractor: str) -> Models:
+    """`extractor` names its weights, so that kept results are not taken for those of a retrained one."""
+    stand_in = cast(Any, _Remembering(models, results, extractor))
     return replace(models, embedder=stand_in, reader=stand_in, extractor=models.extractor and stand_in)

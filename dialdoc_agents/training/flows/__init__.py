@@ -1,0 +1,1 @@
+"""Training dialogues that are generated from documents alone."""
