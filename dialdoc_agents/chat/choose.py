@@ -99,5 +99,5 @@ def _without_other_rows(described: Sequence[Described], chances: np.ndarray) -> 
 def _word_edges(region: Region) -> np.ndarray:
     """[runs, 2]: how many words of the document come before each run's start, and before its end."""
     first, last = region.runs
-    before = sentences_of(region.document).words[: region.start].sum() + np.r_[0, np.cumsum(region.words)]
+    before = sentences_of(region.document).words[: region.start].sum() + region.before
     return np.column_stack([before[first], before[last + 1]])

@@ -81,12 +81,16 @@ class Region:
         return sentences_of(self.document).words[self.start : self.stop]
 
     @cached_property
+    def before(self) -> Ints:
+        """How many of the region's words come before each sentence, and lastly all of them."""
+        return np.asarray(np.r_[0, np.cumsum(self.words)])
+
+    @cached_property
     def runs(self) -> tuple[Ints, Ints]:
         """Their first and last sentences, counted from `start`. Each touches the passage, and there is at least one."""
         first, last = np.triu_indices(self.stop - self.start)
         near = (first < self.inside.stop) & (last >= self.inside.start)
-        first, last = first[near], last[near]
-        before = np.r_[0, np.cumsum(self.words)]
+        first, last, before = first[near], last[near], self.before
         words = before[last + 1] - before[first]
         full = (last + 1 == len(self.words)) | (before.take(last + 2, mode="clip") - before[first] > _LONGEST_WORDS)
         headings = np.array([block.kind is Kind.HEADING for block in self.blocks])
@@ -100,13 +104,13 @@ class Region:
 
     @property
     def run_words(self) -> Ints:
-        (first, last), before = self.runs, np.r_[0, np.cumsum(self.words)]
-        return np.asarray(before[last + 1] - before[first])
+        first, last = self.runs
+        return np.asarray(self.before[last + 1] - self.before[first])
 
     @property
     def likeness(self) -> np.ndarray:
         """Each run's F1 with the passage."""
-        (first, last), before, inside = self.runs, np.r_[0, np.cumsum(self.words)], self.inside
+        (first, last), before, inside = self.runs, self.before, self.inside
         shared = before[np.minimum(last + 1, inside.stop)] - before[np.maximum(first, inside.start)]
         return np.asarray(2 * shared / (self.run_words + self.words[inside].sum()))
 

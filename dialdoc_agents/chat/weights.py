@@ -5,8 +5,8 @@ from pathlib import Path
 
 from dialdoc_agents.chat.scorer import Phrasing, Scorer
 from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
+from dialdoc_agents.models.manifest import CHAT_FILE
 
-WEIGHTS_FILE = "chat.json"
 _SCORERS = ("retrieval", "ranking", "span", "answerability", "confidence")
 
 
@@ -24,7 +24,7 @@ class Weights:
     @classmethod
     def of(cls, model: Path) -> "Weights":
         """A model's own weights if it has any, or else those that were fitted with the zoo's `base`."""
-        path = model / WEIGHTS_FILE if (model / WEIGHTS_FILE).exists() else Path(__file__).with_name(WEIGHTS_FILE)
+        path = model / CHAT_FILE if (model / CHAT_FILE).exists() else Path(__file__).with_name(CHAT_FILE)
         content = read_versioned(path)
         with expecting(path, "a chat's weights"):
             phrasings = {name: Phrasing(**content[name]) for name in ("dependence", "length")}
@@ -32,4 +32,4 @@ class Weights:
             return cls(**phrasings, **scorers, probe=dict(content["probe"]))  # type: ignore[arg-type]
 
     def write(self, model: Path) -> None:
-        write_versioned(model / WEIGHTS_FILE, asdict(self))
+        write_versioned(model / CHAT_FILE, asdict(self))

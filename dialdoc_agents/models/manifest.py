@@ -8,6 +8,7 @@ from dialdoc_agents.common.errors import require
 from dialdoc_agents.common.storage import expecting, read_versioned, settle, write_versioned
 
 MANIFEST_FILE = "dialdoc.json"
+CHAT_FILE = "chat.json"  # an assistant's own fitted weights, if it has any
 
 
 @dataclass(frozen=True)

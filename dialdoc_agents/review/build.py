@@ -7,14 +7,14 @@ from dialdoc_agents.chat.approved import read_approved
 from dialdoc_agents.chat.assistant import save_assistant
 from dialdoc_agents.chat.questions import Question
 from dialdoc_agents.chat.settings import ChatSettings
-from dialdoc_agents.chat.weights import WEIGHTS_FILE, Weights
-from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.chat.weights import Weights
+from dialdoc_agents.models.manifest import CHAT_FILE, Manifest
 from dialdoc_agents.review.approvals import Approvals, read_approvals
 
 
 def chat_source(folder: Path | None, extractor: Path) -> Path:
     """Whose settings and weights a build starts from: an earlier build's, unless `extractor` brings its own."""
-    return folder if folder and Manifest.exists(folder) and not (extractor / WEIGHTS_FILE).exists() else extractor
+    return folder if folder and Manifest.exists(folder) and not (extractor / CHAT_FILE).exists() else extractor
 
 
 def build_assistant(

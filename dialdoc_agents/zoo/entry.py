@@ -10,8 +10,6 @@ from typing import Any
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.common.storage import expecting, read_versioned, write_versioned
 
-CHAT_FILE = "chat.json"
-
 
 def check_relative(name: str) -> str:
     """An entry may come from anyone, so no name in it may lead out of its folder."""

@@ -13,11 +13,11 @@ from dialdoc_agents.data.fingerprints import write_fingerprints
 from dialdoc_agents.models.focused.shortlist import SHORTLIST_FILE
 from dialdoc_agents.models.hub import from_hub
 from dialdoc_agents.models.learner import HEAD_FILE
-from dialdoc_agents.models.manifest import Manifest
+from dialdoc_agents.models.manifest import CHAT_FILE, Manifest
 from dialdoc_agents.models.pretrained import load_tokenizer
 from dialdoc_agents.zoo.bases import base_folder, load_base
 from dialdoc_agents.zoo.deltas import apply_difference
-from dialdoc_agents.zoo.entry import CHAT_FILE, Entry, Part, check_relative
+from dialdoc_agents.zoo.entry import Entry, Part, check_relative
 
 
 def install(manifest: Path, folder: Path) -> None:

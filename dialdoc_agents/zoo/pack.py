@@ -13,10 +13,10 @@ from dialdoc_agents.data.fingerprints import joined, read_fingerprints
 from dialdoc_agents.models.focused.shortlist import SHORTLIST_FILE
 from dialdoc_agents.models.hub import BASE_FILES
 from dialdoc_agents.models.learner import HEAD_FILE
-from dialdoc_agents.models.manifest import MANIFEST_FILE, Manifest, model_files
+from dialdoc_agents.models.manifest import CHAT_FILE, MANIFEST_FILE, Manifest, model_files
 from dialdoc_agents.zoo.bases import base_folder, load_base
 from dialdoc_agents.zoo.deltas import difference
-from dialdoc_agents.zoo.entry import CHAT_FILE, Entry, Part
+from dialdoc_agents.zoo.entry import Entry, Part
 
 
 def pack(model: Path, path: Path, description: str = "") -> Entry:
