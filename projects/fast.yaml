@@ -1,8 +1,9 @@
 # The zoo's `fast` entry. The packed files appear in $out/entry.
 stages:
+  flows: dialdoc flows --data $data --out $out/flows.json
   minilm: >-
-    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
-    --encoder cross-encoder/ms-marco-MiniLM-L6-v2 -mf $out/minilm -eps 1 -veps -1 -bs 8 -lr 1e-4 --lora-rank 0
+    parlai train_model -t doc2dial --doc2dial-path $data --flows $out/flows.json -m dialdoc/bert
+    --encoder cross-encoder/ms-marco-MiniLM-L6-v2 -mf $out/minilm -tstep 1238 -veps -1 -bs 8 -lr 1e-4 --lora-rank 0
   responder: >-
     parlai train_model -t doc2dial:response --doc2dial-path $data -m dialdoc/responder
     --encoder google/flan-t5-small -mf $out/responder -eps 1 -veps -1 -bs 16

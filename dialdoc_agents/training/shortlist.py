@@ -27,6 +27,8 @@ from dialdoc_agents.training.tagger import fit_taggers
 _ENOUGH_TO_REFIT = 2000  # with fewer training turns than this, a trained model's ranker is better than a new one
 MAX_EXAMPLES = 20_000  # fitting holds about 250 kB for each
 _TURNS_A_FLOW = 10  # real turns for each generated dialogue, of about six turns, that the ranker also learns from
+# The encoder remembers its training turns, and there meets rankers that saw less, so it trusts itself too much.
+_SHARE_IN_USE = 1 / 3
 _ALL = (None, *range(FOLDS))
 _FAR_RUNS = 60  # sampled for each example, beside all the runs near its gold span
 _PARTIAL_CREDIT = 0.1
@@ -43,6 +45,7 @@ def prepare(learner: Learner, examples: Sequence[Example], folder: Path, seed: i
         shortlist = Shortlist(learner.shortlist.models, learner.shortlist.precedents.with_examples(examples))
     else:
         shortlist = _fit_once(examples, folder.with_name(f"{folder.name}.shortlist"), seed)
+        learner.head.shortlist_share.fill_(_SHARE_IN_USE)
     shortlist.training_precedents = shortlist.precedents.to_learn_from(examples)
     learner.shortlist = shortlist
 

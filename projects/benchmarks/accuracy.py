@@ -8,6 +8,7 @@ A paper reader also gets a row without post-processing, and a focused one a row 
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from dialdoc_agents.data.dialogue import Query, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
@@ -18,6 +19,7 @@ from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.focused.extractor import FocusedExtractor
 from dialdoc_agents.models.folders import load_extractor
 from dialdoc_agents.models.paper.extractor import PaperExtractor
+from dialdoc_agents.review.report.slices import act_of
 from dialdoc_agents.zoo.catalogue import locate
 
 
@@ -57,7 +59,15 @@ def main() -> None:
     examples, trained_on = examples_of(data.dialogues("validation")), {d.document for d in data.dialogues("train")}
     seen = [example.query.document in trained_on for example in examples]
 
-    print(f"| system | EM | F1 | EM, {sum(seen)} turns on seen documents | EM, unseen |\n|---|---|---|---|---|")
+    parts = {
+        "on seen documents": seen,
+        "on unseen ones": [not is_seen for is_seen in seen],
+        "after a yes or no": [act_of(example) in ("says yes", "says no") for example in examples],
+    }
+    parts = {name: inside for name, inside in parts.items() if any(inside)}
+
+    titles = ["system", "EM", "F1", *(f"EM, {sum(inside)} turns {name}" for name, inside in parts.items())]
+    print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
     hardware, queries = Hardware.detect(), [example.query for example in examples]
     rows: dict[str, list[str]] = {}
     for name, model in (pair.split("=", 1) for pair in args.models):
@@ -68,9 +78,8 @@ def main() -> None:
             args.pairs.append(f"{name} - {name}, unquantised")
         for label, spans in found.items():
             cells = list(span_estimates(examples, spans).values())
-            for side in sorted(set(seen), reverse=True):
-                kept = [at for at, is_seen in enumerate(seen) if is_seen == side]
-                cells.append(span_estimates([examples[at] for at in kept], [spans[at] for at in kept])["EM"])
+            for inside in parts.values():
+                cells.append(span_estimates(list(compress(examples, inside)), list(compress(spans, inside)))["EM"])
             print(f"| {label} | {' | '.join(map(str, cells))} |", flush=True)
         rows |= found
     for pair in args.pairs:

@@ -13,9 +13,11 @@ from safetensors.torch import load_file, save_file
 
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.documents.document import Document
+from dialdoc_agents.models.extractor_settings import stored_settings
 from dialdoc_agents.models.focused.layout import layout_of
 from dialdoc_agents.models.focused.matching import MAX_RUN, TermIndex, character_terms, word_terms
 from dialdoc_agents.models.focused.moves import HINTS
+from dialdoc_agents.models.focused.reader import FocusedReader
 from dialdoc_agents.models.focused.shortlist import Shortlist
 from dialdoc_agents.models.focused.trees import Trees
 from dialdoc_agents.models.folders import load_extractor
@@ -87,15 +89,30 @@ def test_a_shortlist_from_0_2_0_scores_as_it_did(validation):
 def test_a_narrower_head_gives_what_it_lacks_no_weight(models, cpu, validation, tmp_path):
     zeroed, narrow = (shutil.copytree(models["focused"], tmp_path / name) for name in ("zeroed", "narrow"))
     head = load_file(zeroed / "head.safetensors")
-    for weights in (head["beside.weight"], head["marks.weight"][:, -HINTS:], head["unit.weight"][:, -HINTS:]):
+    columns = [head[name][:, -HINTS:] for name in ("marks.weight", "unit.weight")]
+    for weights in (head["beside.weight"], head["shortlist_share"], *columns):
         assert weights.any()
         weights.zero_()
     save_file(head, zeroed / "head.safetensors")
-    del head["beside.weight"]
+    del head["beside.weight"], head["shortlist_share"]
     head |= {name: head[name][:, :-HINTS].contiguous() for name in ("marks.weight", "unit.weight")}
     save_file(head, narrow / "head.safetensors")
     queries = [example.query for example in validation]
     assert load_extractor(narrow, cpu).rank(queries) == load_extractor(zeroed, cpu).rank(queries)
+
+
+def test_the_shortlists_share_counts_in_use_but_not_in_training(models, cpu, validation):
+    reader = FocusedReader(str(models["focused"]), stored_settings(models["focused"]), cpu)
+    windows = reader.items(validation[:1], np.random.default_rng(0))
+    assert reader.head.shortlist_share.item() == pytest.approx(1 / 3)
+
+    def final(share, training):
+        reader.head.train(training).shortlist_share.fill_(share)
+        return reader.outputs(windows)[0][0, -1].detach().numpy()
+
+    assert final(1, training=True) == pytest.approx(final(0, training=False))
+    short = windows[0].last - windows[0].first < MAX_RUN
+    assert np.ptp((final(1, training=False) - windows[0].prior)[short]) < 1e-4
 
 
 def test_a_shortlist_reads_the_features_that_it_names(models, validation, tmp_path):

@@ -18,7 +18,10 @@ class RunHead(ActHead):
 
     `usual`: whether agents quote such a run at all. `own`: the encoder's verdict on this turn. `final`: that, mixed
     with the shortlist's. Trained through `final` alone, the encoder leans on the shortlist and learns too little.
+    Outside training, `shortlist_share` of the final score is the shortlist's own.
     """
+
+    shortlist_share: Tensor
 
     def __init__(self, width: int, embedding_width: int) -> None:
         super().__init__(width)
@@ -29,6 +32,7 @@ class RunHead(ActHead):
         self.size = nn.Embedding(LONGEST_RUN, _WIDTH)
         self.score = nn.Linear(_WIDTH, 3, bias=False)
         self.mix = nn.Parameter(torch.tensor([0.25, 0.25, 0.7, 0.3, -1.0]) / _MIX_SCALE)
+        self.register_buffer("shortlist_share", torch.zeros(1))
         for layer in (self.marks, self.beside, self.size):
             nn.init.zeros_(layer.weight)
         self.register_load_state_dict_pre_hook(_widen)
@@ -63,12 +67,15 @@ class RunHead(ActHead):
         own = own + usual + by_start * qa_start[rows, first] + by_end * qa_end[rows, last]
         excess = (last - first + 1 - MAX_RUN).clamp(min=0)  # the shortlist scored only the start of a longer run
         final = final / _MIX_SCALE + by_prior * prior + by_own * own + by_excess * excess
+        if not self.training:
+            final = final + self.shortlist_share * (prior - excess - final)
         return torch.stack([usual, own, final], 1)
 
 
 def _widen(head: RunHead, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
     """A head that was stored with fewer inputs gives the others no weight, and so scores as it did."""
-    weights.setdefault(f"{prefix}beside.weight", torch.zeros_like(head.beside.weight))
+    for name in ("beside.weight", "shortlist_share"):
+        weights.setdefault(prefix + name, torch.zeros_like(head.state_dict()[name]))
     for name in ("marks", "unit"):
         if (stored := weights.get(key := f"{prefix}{name}.weight")) is not None:
             weights[key] = nn.functional.pad(stored, (0, max(0, getattr(head, name).in_features - stored.shape[1])))
