@@ -1,21 +1,31 @@
-# The paper's ablation on a very small encoder, at equal numbers of steps, for docs/results.md.
+# What each of the paper's additions, and generated dialogues, do for the focused reader. For docs/results.md.
+# MiniLM has no language-model head, so pre-training is tried on ALBERT. Apertium stands in for Marian.
 variables:
-  encoder: cross-encoder/ms-marco-MiniLM-L2-v2
-  steps: 400
+  encoder: cross-encoder/ms-marco-MiniLM-L6-v2
+  language_model: albert/albert-base-v2
+  steps: 1857 # three passes over the plain data
+  pretraining_steps: 1000
 stages:
   augment: dialdoc augment --data $data --out $out/augmentations --translator apertium
-  pretrain: >-
-    parlai train_model -t doc2dial:pretrain --doc2dial-path $data --augmentations $out/augmentations
-    --encoder $encoder --random-head true -mf $out/mlm -tstep 100 -veps -1 -bs 16 -lr 2e-4 --dropout 0
+  flows: dialdoc flows --data $data --out $out/flows.json
   plain: >-
-    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert --reader paper
-    --encoder $encoder -mf $out/plain -tstep $steps -veps -1 -bs 8 -lr 2e-4 --dropout 0
-  augmented: >-
-    parlai train_model -t doc2dial --doc2dial-path $data --augmentations $out/augmentations -m dialdoc/bert --reader paper
-    --encoder $encoder -mf $out/augmented -tstep $steps -veps -1 -bs 8 -lr 2e-4 --dropout 0
+    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
+    --encoder $encoder -mf $out/plain -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 1e-4 --lora-rank 0
+  translated: >-
+    parlai train_model -t doc2dial --doc2dial-path $data --augmentations $out/augmentations -m dialdoc/bert
+    --encoder $encoder -mf $out/translated -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 1e-4 --lora-rank 0
+  flowed: >-
+    parlai train_model -t doc2dial --doc2dial-path $data --flows $out/flows.json -m dialdoc/bert
+    --encoder $encoder -mf $out/flowed -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 1e-4 --lora-rank 0
+  control: >-
+    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
+    --encoder $language_model -mf $out/control -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 2e-5 --lora-rank 0
+  pretrain: >-
+    parlai train_model -t doc2dial:pretrain --doc2dial-path $data --augmentations $out/augmentations -m dialdoc/mlm
+    --encoder $language_model -mf $out/mlm -tstep $pretraining_steps -veps -1 -bs 16 -lr 5e-5 --lora-rank 0 --dropout 0
   pretrained: >-
-    parlai train_model -t doc2dial --doc2dial-path $data --augmentations $out/augmentations -m dialdoc/bert --reader paper
-    --encoder $out/mlm -mf $out/pretrained -tstep $steps -veps -1 -bs 8 -lr 2e-4 --dropout 0
+    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
+    --encoder $out/mlm -mf $out/pretrained -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 2e-5 --lora-rank 0
   ensemble: >-
-    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/ensemble --rule ranks
-    --members $out/pretrained $out/augmented -mf $out/ensemble
+    parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/ensemble
+    --members $out/pretrained $out/plain -mf $out/pair

@@ -3,16 +3,21 @@
     python projects/benchmarks/accuracy.py --data DOC2DIAL NAME=MODEL ... [--pairs "NAME - NAME" ...]
 
 A paper reader also gets a row without post-processing, and a focused one a row for its shortlist alone.
+MODEL may also be a file from `dialdoc predict`. A NAME that is given several times, once for each seed, gets their mean.
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, cycle
+from pathlib import Path
+from typing import Any
 
 from dialdoc_agents.data.dialogue import Query, examples_of
 from dialdoc_agents.data.doc2dial import Doc2Dial
 from dialdoc_agents.data.scores.estimates import span_estimates
+from dialdoc_agents.data.scores.submission import Submission
 from dialdoc_agents.models.batching import batches
 from dialdoc_agents.models.candidates import Extractor
 from dialdoc_agents.models.device import Hardware
@@ -66,25 +71,29 @@ def main() -> None:
     }
     parts = {name: inside for name, inside in parts.items() if any(inside)}
 
+    hardware, queries = Hardware.detect(), [example.query for example in examples]
+    rows: dict[str, list[str]] = defaultdict(list)  # one seed after another
+    for name, model in (pair.split("=", 1) for pair in args.models):
+        if Path(model).is_file():
+            rows[name] += Submission.read(Path(model)).aligned(examples)
+            continue
+        for label, spans in predictions(name, load_extractor(locate(model), hardware), queries).items():
+            rows[label] += spans
+        if args.unquantised:
+            rows[f"{name}, unquantised"] += choices(
+                load_extractor(locate(model), replace(hardware, int8=False)), queries
+            )
+            args.pairs.append(f"{name} - {name}, unquantised")
+
     titles = ["system", "EM", "F1", *(f"EM, {sum(inside)} turns {name}" for name, inside in parts.items())]
     print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
-    hardware, queries = Hardware.detect(), [example.query for example in examples]
-    rows: dict[str, list[str]] = {}
-    for name, model in (pair.split("=", 1) for pair in args.models):
-        found = predictions(name, load_extractor(locate(model), hardware), queries)
-        if args.unquantised:
-            plain = load_extractor(locate(model), replace(hardware, int8=False))
-            found[f"{name}, unquantised"] = choices(plain, queries)
-            args.pairs.append(f"{name} - {name}, unquantised")
-        for label, spans in found.items():
-            cells = list(span_estimates(examples, spans).values())
-            for inside in parts.values():
-                cells.append(span_estimates(list(compress(examples, inside)), list(compress(spans, inside)))["EM"])
-            print(f"| {label} | {' | '.join(map(str, cells))} |", flush=True)
-        rows |= found
-    for pair in args.pairs:
-        one, other = pair.split(" - ")
-        print(f"| {pair} | {' | '.join(map(str, span_estimates(examples, rows[one], rows[other]).values()))} |")
+    for label in dict.fromkeys([*rows, *args.pairs]):
+        systems = [rows[name] for name in label.split(" - ")]
+        columns: list[Any] = [examples * (len(systems[0]) // len(examples)), *systems]
+        cells = list(span_estimates(*columns).values())
+        for inside in parts.values():
+            cells.append(span_estimates(*(list(compress(column, cycle(inside))) for column in columns))["EM"])
+        print(f"| {label} | {' | '.join(map(str, cells))} |")
 
 
 if __name__ == "__main__":

@@ -69,6 +69,7 @@ def baseline(encoder: Path, examples: Sequence[Example]) -> tuple[float, float]:
     )
     model = transformers.AutoModelForQuestionAnswering.from_pretrained(encoder)
     trainer = transformers.Trainer(model, arguments, train_dataset=rows)
+    trainer.remove_callback(transformers.PrinterCallback)
     return rate(len(examples), trainer.train), rate(len(examples), partial(trainer.predict, rows))
 
 
@@ -102,7 +103,7 @@ def main() -> None:
         "RoBERTa-large": transformers.RobertaConfig(**shape),
         "ELECTRA-large": transformers.ElectraConfig(embedding_size=shape["hidden_size"], **shape),
     }
-    lines = ["| encoder | system | training | predicting |", "|---|---|---|---|"]
+    print("| encoder | system | training | predicting |\n|---|---|---|---|")
     for label, config in configs.items():
         with tempfile.TemporaryDirectory() as folder:
             transformers.AutoModelForQuestionAnswering.from_config(config).save_pretrained(folder)
@@ -113,8 +114,7 @@ def main() -> None:
                 **{name: ours(Path(folder), name, examples) for name in READERS},
             }.items():
                 cells = (f"{value:.1f} ({value / base:.1f}x)" for value, base in zip(rates, theirs, strict=True))
-                lines.append(f"| {label} | {name} | {' | '.join(cells)} |")
-    print("\n".join(lines))
+                print(f"| {label} | {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
