@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test benchmark lock
@@ -16,8 +16,7 @@ test: .venv/.installed
 benchmark: .venv/.installed
 	$(BIN)/python projects/benchmarks/everything.py --data "$(DATA)"
 
-.venv/.installed: requirements.lock pyproject.toml setup.py
-	$(PYTHON) -c 'import sys; sys.exit(not (3, 11, 5) <= sys.version_info < (3, 14) and "dialdoc needs Python 3.11.5 to 3.13: make PYTHON=python3.12")'
+.venv/.installed: requirements.lock pyproject.toml setup.py .python-version
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	touch $@

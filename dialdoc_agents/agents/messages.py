@@ -16,12 +16,12 @@ class ExampleMessage(Message):
     example: Any
 
     @classmethod
-    def of(cls, example: Any, message: Message) -> "ExampleMessage":
+    def of(cls, example: Any, message: Message) -> ExampleMessage:
         observed = cls(message)
         observed.example = example
         return observed
 
-    def copy(self) -> "ExampleMessage":
+    def copy(self) -> ExampleMessage:
         return self.of(self.example, self)
 
 

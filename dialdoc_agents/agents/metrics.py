@@ -18,7 +18,7 @@ class CorpusBleuMetric(Metric):
     def __init__(self, statistics: ArrayLike) -> None:
         self._statistics = np.asarray(statistics)
 
-    def __add__(self, other: "CorpusBleuMetric | None") -> "CorpusBleuMetric":
+    def __add__(self, other: CorpusBleuMetric | None) -> CorpusBleuMetric:
         return self if other is None else CorpusBleuMetric(self._statistics + other._statistics)
 
     def value(self) -> float:

@@ -15,12 +15,12 @@ def link_entry(name: str, datapath: str) -> None:
     folder = fetch(name)
     try:
         _link(folder, Path(datapath) / "models" / "dialdoc" / name / "model")
-    except (OSError, DialdocError):
+    except OSError, DialdocError:
         os.environ["PARLAI_DATAPATH"] = str(cache_folder())  # ParlAI reads this again before it loads the model
         place = cache_folder() / "models" / "dialdoc" / name / "model"
         try:
             _link(folder, place)
-        except (OSError, DialdocError):  # Windows lets few users make symbolic links
+        except OSError, DialdocError:  # Windows lets few users make symbolic links
             _copy(folder, place)
 
 

@@ -25,11 +25,11 @@ class Answer:
     confidence: float = 0.0  # that the span is right
     heading: str | None = None
     page: int | None = None
-    runners_up: tuple["Answer", ...] = ()
+    runners_up: tuple[Answer, ...] = ()
     note: str | None = None  # anything else that the user should know about this reply
 
     @classmethod
-    def at(cls, span: Span, reply: str, confidence: float) -> "Answer":
+    def at(cls, span: Span, reply: str, confidence: float) -> Answer:
         span = span.stripped()
         return cls(
             reply, span.text, span.document.id, span.start, span.end, confidence, span.heading or None, span.page

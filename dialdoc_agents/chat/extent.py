@@ -39,7 +39,7 @@ class Region:
     stop: int
 
     @classmethod
-    def around(cls, passage: Passage) -> "Region":
+    def around(cls, passage: Passage) -> Region:
         sentences = sentences_of(passage.document)
         start, stop = passage.first, passage.last + 1
         while (

@@ -41,7 +41,7 @@ class Library:
         return library
 
     @classmethod
-    def joining(cls, sources: Sequence["Library | Document"]) -> "Library":
+    def joining(cls, sources: Sequence[Library | Document]) -> Library:
         """Libraries and documents as one, in their order. A library's index is used as it is, unless names clash."""
         libraries: list[Library] = []
         for are_libraries, group in groupby(sources, key=lambda source: isinstance(source, Library)):

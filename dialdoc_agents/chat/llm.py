@@ -61,7 +61,7 @@ class LanguageModel:
         require(key.isascii() and key.isprintable(), "The language model's key has characters that no key has.")
 
     @classmethod
-    def from_options(cls, url: str | None, model: str | None, timeout: float | None = None) -> "LanguageModel | None":
+    def from_options(cls, url: str | None, model: str | None, timeout: float | None = None) -> LanguageModel | None:
         """From --llm, --llm-model and --llm-timeout. None if they weren't given."""
         require(url or not model, "--llm-model needs --llm URL, the server that has it.")
         return cls(url, model or "", TIMEOUT if timeout is None else timeout) if url else None

@@ -68,7 +68,7 @@ class Memory:
         if not (needed := cosines_needed(asked, stored, library.knows)):
             return None
         cosines = [round(float(first @ second), 2) for first, second in (self._embed(list(pair)) for pair in needed)]
-        if any(map(operator.lt, cosines, needed.values())):
+        if any(map(operator.lt, cosines, needed.values(), strict=True)):
             return None
         return _Match(min(cosines[0], _SUREST), cosines[0] >= OTHER_WORDS and asked.stems.keys() == stored.stems.keys())
 

@@ -88,7 +88,7 @@ class Question:
         kept = [word if word in markers else stem for word in self.plain.split() for stem in terms(word) or [""]]
         return {(first, second) for first, second in pairwise(filter(None, kept)) if first in markers}
 
-    def respelled(self, other: "Question", knows: Callable[[str], bool]) -> "Question":
+    def respelled(self, other: Question, knows: Callable[[str], bool]) -> Question:
         """With `other`'s spelling for each word that the documents lack and that is a slip away from it."""
         theirs = sorted(set(other.plain.split()) - set(self.plain.split()))
 

@@ -19,7 +19,7 @@ class Hits:
     rows: Ints  # of the library
     features: dict[str, Floats]
 
-    def take(self, order: Ints) -> "Hits":
+    def take(self, order: Ints) -> Hits:
         return Hits(self.rows[order], {name: values[order] for name, values in self.features.items()})
 
 

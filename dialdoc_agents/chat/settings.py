@@ -22,7 +22,7 @@ class ChatSettings:
         require(0 <= threshold <= 1, f"--refusal-threshold must be from 0 to 1, not {threshold}.")
         require(self.refusal_message.strip(), "--refusal-message can't be empty.")
 
-    def anchored(self) -> "ChatSettings":
+    def anchored(self) -> ChatSettings:
         """For storing: a model in a folder is named so that it is found from any directory."""
         embedder, reranker = (
             str(Path(name).resolve()) if Path(name).is_dir() else name for name in (self.embedder, self.reranker)
@@ -30,7 +30,7 @@ class ChatSettings:
         return replace(self, embedder=embedder, reranker=reranker)
 
     @classmethod
-    def of(cls, model: Path) -> "ChatSettings":
+    def of(cls, model: Path) -> ChatSettings:
         """What an assistant has stored; the defaults, for any other model."""
         manifest = Manifest.read(model)
         with expecting(model / MANIFEST_FILE, "a model manifest"):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import bm25s
 import numpy as np
@@ -20,10 +19,8 @@ from dialdoc_agents.models.relevance import Embedder
 PLAIN_WORD = re.compile(r"\b[a-z]{3,}\b")
 _BATCH = 256
 
-T = TypeVar("T")
 
-
-def progress(items: Collection[T], doing: str, unit: str) -> Iterable[T]:
+def progress[T](items: Collection[T], doing: str, unit: str) -> Iterable[T]:
     """A bar on standard error, for work that turns out to take a while."""
     return tqdm(items, doing, unit=f" {unit}", delay=2, mininterval=1, leave=False)
 
@@ -37,7 +34,7 @@ def embed_passages(document: Document, embedder: Embedder) -> Floats:
 _embedded = PerDocument(lambda _: dict[str, Floats]())
 
 
-def embed_all(shelf: "Shelf", embedder: Embedder) -> Floats:
+def embed_all(shelf: Shelf, embedder: Embedder) -> Floats:
     for document in progress(shelf.documents, "Embedding", "files"):
         if embedder.key not in (known := _embedded(document)):
             known[embedder.key] = embed_passages(document, embedder)
@@ -55,7 +52,7 @@ class Digest:
     passages: list[tuple[int, int, str]]  # each one's first and last sentence, and its terms
 
     @classmethod
-    def of(cls, document: Document) -> "Digest":
+    def of(cls, document: Document) -> Digest:
         words = " ".join(set(PLAIN_WORD.findall(document.text.lower())))
         passages = [(each.first, each.last, " ".join(terms(each.text))) for each in passages_of(document)]
         return cls(document.id, notes_on(document), len(document.text), words, passages)
@@ -69,15 +66,15 @@ class Shelf:
     table: Ints  # [passages, 3]: the document's number, and the first and last sentence
     keywords: bm25s.BM25
     words: list[str]  # sorted, for correcting typos
-    embed: Callable[["Shelf", Embedder], Floats] = embed_all
+    embed: Callable[[Shelf, Embedder], Floats] = embed_all
     _vectors: dict[str, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, documents: Sequence[Document]) -> "Shelf":
+    def of(cls, documents: Sequence[Document]) -> Shelf:
         return cls.indexing(map(Digest.of, progress(documents, "Indexing", "files")), documents)
 
     @classmethod
-    def indexing(cls, digests: Iterable[Digest], documents: Sequence[Document]) -> "Shelf":
+    def indexing(cls, digests: Iterable[Digest], documents: Sequence[Document]) -> Shelf:
         names, notes, rows, texts, words = [], [], [], [], set()
         vocabulary = {"": 0}  # every passage has this term, since bm25s can't index one with none
         for number, digest in enumerate(digests):

@@ -22,7 +22,7 @@ class Weights:
     confidence: Scorer
 
     @classmethod
-    def of(cls, model: Path) -> "Weights":
+    def of(cls, model: Path) -> Weights:
         """A model's own weights if it has any, or else those that were fitted with the zoo's `base`."""
         path = model / CHAT_FILE if (model / CHAT_FILE).exists() else Path(__file__).with_name(CHAT_FILE)
         content = read_versioned(path)

@@ -39,7 +39,7 @@ class Wording:
         self._settings = ResponderSettings.read(self._folder)
 
     @cached_property
-    def responder(self) -> "Responder":
+    def responder(self) -> Responder:
         from dialdoc_agents.models.response.responder import Responder  # which imports torch
 
         return Responder(str(self._folder), self._settings, self._hardware or Hardware.detect())

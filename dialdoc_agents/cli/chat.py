@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SKIPPED_SHOWN = 20
 
 
-def _library(args: argparse.Namespace) -> "Library":
+def _library(args: argparse.Namespace) -> Library:
     from dialdoc_agents.chat.library import Library
 
     exclude = list(args.exclude)
@@ -36,13 +36,13 @@ def _library(args: argparse.Namespace) -> "Library":
     return library
 
 
-def _llm(args: argparse.Namespace) -> "LanguageModel | None":
+def _llm(args: argparse.Namespace) -> LanguageModel | None:
     from dialdoc_agents.chat.llm import LanguageModel
 
     return LanguageModel.from_options(args.llm, args.llm_model, args.llm_timeout)
 
 
-def _assistant(args: argparse.Namespace, model: str, llm: "LanguageModel | None", *, lazy: bool = False) -> "Assistant":
+def _assistant(args: argparse.Namespace, model: str, llm: LanguageModel | None, *, lazy: bool = False) -> Assistant:
     from dialdoc_agents.chat.assistant import Assistant
 
     hardware = None
@@ -67,7 +67,7 @@ def _ask(args: argparse.Namespace) -> None:
     print(json.dumps(answer.as_json() | {"skipped": library.skipped}) if args.json else answer)
 
 
-def _session_parts(args: argparse.Namespace) -> tuple[dict[str, "Assistant"], Any, "ChatLog | None"]:
+def _session_parts(args: argparse.Namespace) -> tuple[dict[str, Assistant], Any, ChatLog | None]:
     """The assistants by name, the library if there is a path, and the log."""
     from dialdoc_agents.review.log import ChatLog, model_name
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import field, fields, replace
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-def option(default: T, help: str, choices: tuple[str, ...] | None = None) -> T:
+def option[T](default: T, help: str, choices: tuple[str, ...] | None = None) -> T:
     return field(default=default, metadata={"help": help, "choices": choices})
 
 

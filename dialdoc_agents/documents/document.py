@@ -7,14 +7,12 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 from weakref import finalize, ref
 
 from dialdoc_agents.common.errors import require
 from dialdoc_agents.documents.segment import LONGEST_UNIT, SENTENCE_END
 from dialdoc_agents.documents.structure import Block, Kind, inferred_blocks
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -50,19 +48,19 @@ class Document:
         return {each.name: getattr(self, each.name) for each in fields(self)} | {"blocks": blocks}
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Document":
+    def from_json(cls, content: dict[str, Any]) -> Document:
         blocks = [Block(**_tuples(block | {"kind": Kind(block["kind"])})) for block in content.get("blocks", ())]
         return cls(**_tuples(content | {"blocks": blocks}))
 
     @staticmethod
-    def read(path: str | Path) -> "Document":
+    def read(path: str | Path) -> Document:
         """Read a file in any of the formats that docs/files.md lists."""
         from dialdoc_agents.documents.reading import read_document  # which builds on this module
 
         return read_document(Path(path).expanduser())
 
     @classmethod
-    def from_units(cls, id: str, units: Iterable[str], domain: str = "", **others: Any) -> "Document":
+    def from_units(cls, id: str, units: Iterable[str], domain: str = "", **others: Any) -> Document:
         texts = list(units)
         edges = (0, *accumulate(map(len, texts)))
         return cls(id, "".join(texts), edges[:-1], edges[1:], domain, **others)
@@ -115,7 +113,7 @@ class Document:
             sentences.append((first, block.last))
         return sentences
 
-    def run(self, first: int, last: int) -> "Span":
+    def run(self, first: int, last: int) -> Span:
         """The span from the start of unit `first` to the end of unit `last`."""
         return Span(self, self.starts[first], self.ends[last])
 
@@ -152,12 +150,12 @@ class Span:
     def page(self) -> int | None:
         return self.document.pages[self.units[0]] if self.document.pages else None
 
-    def stripped(self) -> "Span":
+    def stripped(self) -> Span:
         start = self.end - len(self.text.lstrip())
         return Span(self.document, start, start + len(self.text.strip()))
 
 
-class PerDocument(Generic[T]):
+class PerDocument[T]:
     """Computes a value once for each document, and forgets it with the document, which it must not refer to.
 
     Documents are told apart by identity, since comparing two equal ones takes as long as they are.
@@ -175,6 +173,6 @@ class PerDocument(Generic[T]):
         return self._values[key]
 
 
-def _forget(owner: "ref[PerDocument[Any]]", key: int) -> None:
+def _forget(owner: ref[PerDocument[Any]], key: int) -> None:
     if cache := owner():
         cache._values.pop(key, None)

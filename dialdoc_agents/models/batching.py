@@ -1,7 +1,7 @@
 """Cuts work into batches, and groups inputs of similar length so that little is padded."""
 
 from collections.abc import Callable, Iterable, Sequence, Sized
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,11 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 if TYPE_CHECKING:
     import torch
 
-T = TypeVar("T")
-S = TypeVar("S", bound=Sized)
 
-
-def batches(items: Sequence[T], size: int = 32) -> list[Sequence[T]]:
+def batches[T](items: Sequence[T], size: int = 32) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
@@ -28,7 +25,7 @@ def by_length(items: Sequence[Sized], tokens: int) -> list[list[int]]:
     return groups
 
 
-def in_groups(items: Sequence[S], tokens: int, read: Callable[[list[S]], Iterable[T]]) -> list[T]:
+def in_groups[S: Sized, T](items: Sequence[S], tokens: int, read: Callable[[list[S]], Iterable[T]]) -> list[T]:
     """Apply `read` to groups of similar length, and return its results in the order of `items`."""
     results: dict[int, T] = {}
     for group in by_length(items, tokens):
@@ -46,13 +43,13 @@ def stacked(rows: Sequence[ArrayLike], value: float = 0, length: int = 0) -> NDA
     return result
 
 
-def padded(rows: Sequence[ArrayLike], value: float, device: "torch.device") -> "torch.Tensor":
+def padded(rows: Sequence[ArrayLike], value: float, device: torch.device) -> torch.Tensor:
     import torch
 
     return torch.from_numpy(stacked(rows, value)).to(device)
 
 
-def attention_mask(rows: Sequence[Sized], device: "torch.device") -> "torch.Tensor | None":
+def attention_mask(rows: Sequence[Sized], device: torch.device) -> torch.Tensor | None:
     """None when nothing is padded, which lets attention take its fastest path."""
     if len({len(row) for row in rows}) == 1:
         return None

@@ -70,7 +70,7 @@ class Hardware:
     int8: bool = False  # whether trained encoders run on the engine instead
 
     @classmethod
-    def detect(cls, *, cuda: bool = True) -> "Hardware":
+    def detect(cls, *, cuda: bool = True) -> Hardware:
         """This process's GPU if it has one that works, else the CPU.
 
         DIALDOC_PRECISION=bf16 turns the int8 engine off, and fp32 turns bf16 off too.
@@ -88,13 +88,13 @@ class Hardware:
         return str(self.place).startswith("cuda")
 
     @property
-    def device(self) -> "torch.device":
+    def device(self) -> torch.device:
         import torch
 
         return torch.device(self.place)
 
     @property
-    def dtype(self) -> "torch.dtype":
+    def dtype(self) -> torch.dtype:
         import torch
 
         return torch.bfloat16 if self.bf16 else torch.float32
@@ -114,7 +114,7 @@ class Hardware:
         """A CPU gains little from batches, and an input read alone and unpadded never depends on its neighbours."""
         return 32768 if self.is_gpu else 1
 
-    def autocast(self) -> "torch.autocast":
+    def autocast(self) -> torch.autocast:
         import torch
 
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -29,10 +28,7 @@ class Window:
         return len(self.pair.ids)
 
 
-W = TypeVar("W", bound=Window)
-
-
-class WindowExtractor(ABC, Generic[W]):
+class WindowExtractor[W: Window](ABC):
     def __init__(self, network: Network, settings: ExtractorSettings, hardware: Hardware) -> None:
         self.network, self.settings, self._hardware = network, settings, hardware
         self.pairs = PairEncoder(network.tokenizer, settings.history_tokens)

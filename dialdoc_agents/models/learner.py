@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -21,9 +21,6 @@ from dialdoc_agents.models.pretrained import inference, load_tokenizer, load_tra
 from dialdoc_agents.models.training_settings import TrainingSettings
 
 HEAD_FILE = "head.safetensors"
-
-In = TypeVar("In", bound="Item")
-Out = TypeVar("Out")
 
 
 class Item(Protocol):
@@ -65,7 +62,7 @@ class Learner(torch.nn.Module, ABC):
     def forward(self, items: Sequence[Any]) -> torch.Tensor:
         """The summed loss."""
 
-    def infer(self, items: Sequence[In], read: Callable[[list[In]], Sequence[Out]]) -> list[Out]:
+    def infer[In: Item, Out](self, items: Sequence[In], read: Callable[[list[In]], Sequence[Out]]) -> list[Out]:
         """Apply `read` to batches of similar length, and return its results in the order of `items`."""
         if self.transformer.training:
             self.eval()

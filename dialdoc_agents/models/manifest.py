@@ -23,7 +23,7 @@ class Manifest:
         return (folder / MANIFEST_FILE).is_file()
 
     @classmethod
-    def read(cls, folder: Path, *kinds: str) -> "Manifest":
+    def read(cls, folder: Path, *kinds: str) -> Manifest:
         """Read a folder's manifest, which must be of one of `kinds` if any are given."""
         path = folder / MANIFEST_FILE
         require(cls.exists(folder), f"{folder} is not a dialdoc model folder: there is no {path}.")

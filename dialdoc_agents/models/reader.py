@@ -29,7 +29,7 @@ class ActHead(torch.nn.Module):
 class ReaderGraph(Graph):
     """A reader's own transformer and head, from a batch of windows to its scores and the acts' logits."""
 
-    def __init__(self, reader: "Reader") -> None:
+    def __init__(self, reader: Reader) -> None:
         super().__init__(reader.transformer, reader.tokenizer)
         self.head = reader.head
         self._extractor: Callable[[], WindowExtractor] = lambda: reader.extractor

@@ -41,7 +41,7 @@ class _Verdict:
     answer: Approved
 
     @classmethod
-    def on(cls, exchange: Exchange, history: Sequence[Utterance], says: _Says, time: datetime) -> "_Verdict":
+    def on(cls, exchange: Exchange, history: Sequence[Utterance], says: _Says, time: datetime) -> _Verdict:
         answer = Approved(exchange.user, exchange.document.id if exchange.document else "", "", 0)
         if exchange.span:
             span = exchange.span.stripped()
@@ -57,7 +57,7 @@ class _Verdict:
     def _quoted(self) -> str:
         return Question(self.answer.quote).plain
 
-    def ends(self, earlier: "_Verdict") -> bool:
+    def ends(self, earlier: _Verdict) -> bool:
         """Given one question. Different files keep their own answers, even if they share a name."""
         if self.says is _Says.WRONG:
             return self._is_about(earlier)
@@ -65,12 +65,12 @@ class _Verdict:
             return self.document.text == earlier.document.text
         return not self.document
 
-    def may_reject(self, earlier: "_Verdict") -> bool:
+    def may_reject(self, earlier: _Verdict) -> bool:
         """Whether a rewording is the same question is settled in the chat, which has the embedder."""
         related = not self.question.stems.keys().isdisjoint(earlier.question.stems)
         return related and self.answer.subject == earlier.answer.subject and self._is_about(earlier)
 
-    def _is_about(self, earlier: "_Verdict") -> bool:
+    def _is_about(self, earlier: _Verdict) -> bool:
         """A "No" is about the answer that was shown, and says nothing against another."""
         if self.answer.declines or earlier.answer.declines:
             return self.answer.declines == earlier.answer.declines

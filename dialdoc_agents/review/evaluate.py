@@ -174,7 +174,7 @@ def read_questions(table: Path, library: Library, root: Path) -> list[Exchange]:
 
 
 def evaluate(
-    assistant: "Assistant", library: Library, exchanges: Sequence[Exchange], approved: Sequence[Approved] = ()
+    assistant: Assistant, library: Library, exchanges: Sequence[Exchange], approved: Sequence[Approved] = ()
 ) -> Evaluation:
     """Each turn goes on from the table's earlier turns, not the assistant's, so one miss doesn't cause the next."""
     results = []

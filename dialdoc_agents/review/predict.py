@@ -67,7 +67,7 @@ class SpanChooser:
         self._known: dict[int, tuple[int, int]] = {}  # by hash, so that augmented documents aren't kept
 
     @staticmethod
-    def of(model: str, *, cuda: bool) -> "SpanChooser":
+    def of(model: str, *, cuda: bool) -> SpanChooser:
         """One for all the teachers of a run."""
         folder = part_of(locate(model), "extractor").resolve()
         return _chooser(folder, cuda, (folder / MANIFEST_FILE).stat().st_mtime_ns)

@@ -8,11 +8,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import TypeVar
 
 import torch.distributed as dist
-
-T = TypeVar("T")
 
 
 def backend(*, on_gpus: bool) -> str:
@@ -28,7 +25,7 @@ def rank() -> int:
     return dist.get_rank() if dist.is_initialized() else 0
 
 
-def gather(value: T) -> list[T]:
+def gather[T](value: T) -> list[T]:
     """Every rank's value. All ranks must call it, and wait for each other."""
     values = [value] * size()
     if size() > 1:
@@ -36,7 +33,7 @@ def gather(value: T) -> list[T]:
     return values
 
 
-def gather_after_long_work(work: Callable[[], T]) -> list[T]:
+def gather_after_long_work[T](work: Callable[[], T]) -> list[T]:
     """Every rank's result, however long the slowest takes. An ordinary wait gives up after ten minutes on GPUs."""
     if size() == 1:
         return [work()]

@@ -39,7 +39,7 @@ class Record:
     finished: bool = False
 
     @classmethod
-    def read(cls, folder: Path) -> "Record | None":
+    def read(cls, folder: Path) -> Record | None:
         if not (path := folder / RECORD_FILE).exists():
             return None
         content = read_versioned(path)

@@ -28,7 +28,7 @@ from dialdoc_agents.models.focused.traces import Trace
 
 _GOOD_MATCH = 0.2  # a cosine from which the user's best match is taken to be the anchor
 _NEARBY = 15  # units from the agent's question, within which an answer may be a move from it
-_INVERSE_PENALTY = 0.12
+_PENALTY = 1 / 0.12
 
 
 def fit_taggers(examples: Sequence[Example]) -> dict[int | None, Tagger]:
@@ -105,6 +105,6 @@ class _Problem:
             ones, zeros = (column == 1).sum(), (column == 0).sum()
             bias[tag] = np.log((ones + 1) / (zeros + 1))
             if ones and zeros:
-                model = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear").fit(rows[known], column[known])
+                model = LogisticRegression(alpha=_PENALTY, solver="liblinear").fit(rows[known], column[known])
                 weights[:, tag], bias[tag] = model.coef_[0], model.intercept_[0]
         return Linear(terms, weights, bias)

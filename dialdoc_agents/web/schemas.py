@@ -67,7 +67,7 @@ class AnswerBody(BaseModel):
     page: int | None
     note: str | None
     place: Place | None
-    runners_up: list["AnswerBody"]
+    runners_up: list[AnswerBody]
     declined: bool = False
     quote: Excerpt | None = Field(None, description="The reply with its structure, when it is a quote.")
     rating: SavedRating | None = None

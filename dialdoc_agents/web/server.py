@@ -32,7 +32,7 @@ class Server:
         address, port, *_ = self._listener.getsockname()
         return link_to(self._host, address, port, self.token)
 
-    def run(self, app: "FastAPI") -> None:
+    def run(self, app: FastAPI) -> None:
         import uvicorn
 
         # A turn gives up Python's lock hundreds of times, and while an upload is indexed waits this long for each.

@@ -6,13 +6,11 @@ import signal
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
 
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.documents.document import Document
 from dialdoc_agents.documents.reading import parse_document
 
-T = TypeVar("T")
 TURNS_AT_ONCE = 8
 _LARGE = 1_000_000  # bytes of a file, or characters of its text
 
@@ -30,7 +28,7 @@ class Workers:
         self._processes = multiprocessing.get_context("forkserver" if forks else "spawn")
         self._processes.set_forkserver_preload([parse_document.__module__])
 
-    def turn(self, work: Callable[[], T]) -> asyncio.Future[T]:
+    def turn[T](self, work: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(self._turns.submit(work))
 
     def room_for(self, size: int) -> asyncio.Semaphore:
@@ -40,7 +38,7 @@ class Workers:
     def read(self, name: str, content: bytes) -> asyncio.Future[Document]:
         return asyncio.wrap_future(self._reading[len(content) > _LARGE].submit(self._read, name, content))
 
-    def index(self, characters: int, work: Callable[[], T]) -> asyncio.Future[T]:
+    def index[T](self, characters: int, work: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(self._indexing[characters > _LARGE].submit(work))
 
     def _read(self, name: str, content: bytes) -> Document:

@@ -35,7 +35,7 @@ class Entry:
     chat: dict[str, Any] = field(default_factory=dict)  # an assistant's fitted weights, if it has its own
 
     @classmethod
-    def read(cls, path: Path) -> "Entry":
+    def read(cls, path: Path) -> Entry:
         content = read_versioned(path)
         with expecting(path, "a zoo entry"):
             entry = cls(

@@ -3,7 +3,7 @@
     python projects/benchmarks/accuracy.py --data DOC2DIAL NAME=MODEL ... [--pairs "NAME - NAME" ...]
 
 A paper reader also gets a row without post-processing, and a focused one a row for its shortlist alone.
-MODEL may also be a file from `dialdoc predict`. A NAME that is given several times, once for each seed, gets their mean.
+MODEL may also be a file from `dialdoc predict`. A NAME that is given once for each of several seeds gets their mean.
 """
 
 import argparse

@@ -49,7 +49,7 @@ class Process:
         self._child.stdin.write(f"{line}\n".encode())
         self.expect(prompt)
 
-    def end(self, *, stop: bool = False) -> "Process":
+    def end(self, *, stop: bool = False) -> Process:
         if stop:
             self._child.terminate()
         self._child.stdout.read()

@@ -98,7 +98,7 @@ def test_passages_cover_every_sentence_once_and_each_can_be_answered_from(text):
     assert (passages[0].first, passages[-1].last) == (0, len(sentences_of(document)) - 1)
     assert all(before.last + 1 == after.first for before, after in pairwise(passages))
     for passage in passages:
-        assert all(map(passage.text.startswith, passage.pieces, passage.edges))
+        assert all(map(passage.text.startswith, passage.pieces, passage.edges, strict=False))
         region = Region.around(passage)
         first, last = region.runs
         reached = {region.start + at for run in zip(first, last + 1, strict=True) for at in range(*run)}

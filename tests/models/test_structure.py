@@ -26,7 +26,7 @@ def grant(lead_in="Both of these must be true : ", join="and "):
 
 def ask(document, *texts):
     roles = ["user", "agent"] * len(texts)
-    return Query(document, tuple(map(Utterance, roles, texts)))
+    return Query(document, tuple(map(Utterance, roles, texts, strict=False)))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ class Submission:
     texts: dict[str, str]  # by example id
 
     @classmethod
-    def read(cls, path: Path) -> "Submission":
+    def read(cls, path: Path) -> Submission:
         entries = read_json(path)
         with expecting(path, "a submission file"):
             require(isinstance(entries, list) and entries, "a submission is a list of predictions, and not empty.")

@@ -63,7 +63,7 @@ def export(kind: str, source: Path, folder: Path) -> None:
     samples = graph.samples()
     try:
         compiled, record = _compile(graph, samples)
-    except (MemoryError, OSError):  # the next attempt may fare better
+    except MemoryError, OSError:  # the next attempt may fare better
         raise
     except Exception as error:  # torch and OpenVINO raise many kinds for an architecture that they can't trace
         record = {"precision": None, "refusal": " ".join(str(error).split())[:300] or repr(error)}

@@ -58,7 +58,7 @@ class Precedents:
         self.table = np.empty((0, _COLUMNS), np.int64) if table is None else table
         self._keys = self.table[:, 0].copy()
 
-    def with_examples(self, examples: Iterable[Example]) -> "Precedents":
+    def with_examples(self, examples: Iterable[Example]) -> Precedents:
         rows = []
         for example in examples:
             keys, (first, last) = _keys_of(example.query.document), example.gold.units
@@ -66,7 +66,7 @@ class Precedents:
             rows += [(keys[unit], dialogue, unit - first, last - unit, asked) for unit in range(first, last + 1)]
         return Precedents(np.unique(np.vstack([self.table, np.array(rows, np.int64).reshape(-1, _COLUMNS)]), axis=0))
 
-    def to_learn_from(self, examples: Sequence[Example]) -> "Precedents":
+    def to_learn_from(self, examples: Sequence[Example]) -> Precedents:
         """None, unless the examples' answers recur. From a table with one row for each answer, a model would learn
         that a precedent is always some other question's answer, and then avoid the very answers that it was taught.
         """

@@ -77,7 +77,7 @@ class Ranker:
     tagger: Tagger | None = None
 
     @classmethod
-    def of(cls, stored: Any) -> "Ranker":
+    def of(cls, stored: Any) -> Ranker:
         if isinstance(stored, str):
             return cls(Trees(stored))
         tagger = Tagger(*(Linear(**_unpacked(stored[name])) for name in ("units", "turns")))
@@ -115,7 +115,7 @@ class Shortlist:
         write_versioned(path, content | {"precedents": _packed({"table": self.precedents.table})})
 
     @classmethod
-    def read(cls, path: Path) -> "Shortlist":
+    def read(cls, path: Path) -> Shortlist:
         content = read_versioned(path)
         with expecting(path, "a shortlist"):
             precedents = Precedents(**_unpacked(content["precedents"])) if "precedents" in content else Precedents()

@@ -42,7 +42,7 @@ class Traces:
     agents: list[Trace]
 
     @classmethod
-    def of(cls, query: Query) -> "Traces":
+    def of(cls, query: Query) -> Traces:
         sides = [[*query.newest(role)[:_TURNS_A_SIDE], "", "", ""] for role in ("user", "agent")]
         traces = {text: Trace(query, text) for text in {*sides[0], *sides[1]}}
         return cls(*([traces[text] for text in side] for side in sides))

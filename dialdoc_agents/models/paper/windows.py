@@ -21,7 +21,7 @@ class Tokens:
     visible: NDArray[np.bool_]  # False for pure white space, where no span starts or ends
 
     @classmethod
-    def of(cls, document: Document, tokenizer: Tokenizer) -> "Tokens":
+    def of(cls, document: Document, tokenizer: Tokenizer) -> Tokens:
         encoded = tokenizer.encode(document.text, add_special_tokens=False)
         require(encoded.ids, f"Document {document.id!r} has no text that this encoder can read.")
         starts, ends = np.array(encoded.offsets).T

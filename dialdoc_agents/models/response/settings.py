@@ -24,7 +24,7 @@ class ResponderSettings:
         require(self.history_tokens >= 0, f"--history-tokens can't be {self.history_tokens}.")
 
     @classmethod
-    def read(cls, folder: Path) -> "ResponderSettings":
+    def read(cls, folder: Path) -> ResponderSettings:
         with expecting(folder / MANIFEST_FILE, "a model manifest"):
             return updated(cls(), Manifest.read(folder).settings)
 

@@ -33,7 +33,7 @@ SHAPES = {
 }
 _FEWEST_CASES = 200
 _SHARPNESS = 8.0  # turns the runs' F1 into the distribution that is learned
-_PROBE_C = 0.003
+_PROBE_PENALTY = 1 / 0.003
 _MISSED = 0.3  # how much refusing a question matters, if the answer would have been wrong
 
 
@@ -150,7 +150,7 @@ class Fitter:
                     weights.append(1 / np.bincount(inside)[inside.astype(int)])
                     collections.append(case.sources[0])
         weight = np.concatenate([own * share for own, share in zip(weights, _balanced(collections), strict=True)])
-        model = LogisticRegression(C=_PROBE_C, max_iter=300)
+        model = LogisticRegression(alpha=_PROBE_PENALTY, max_iter=300)
         model.fit(np.concatenate(rows), np.concatenate(labels), weight / weight.mean())
         return list(model.coef_[0].astype(float).round(5).tolist())
 

@@ -96,7 +96,7 @@ def fit_phrasing(
     shared = {mark for mark, uses in users.items() if sum(count > 1 for count in uses.values()) >= fewest}
     vectoriser = DictVectorizer(sparse=False)
     rows = vectoriser.fit_transform([{mark: 1 for mark in own if mark in shared} for own in marks])
-    model = LogisticRegression(C=0.5, max_iter=500) if logistic else Ridge(alpha=40)
+    model = LogisticRegression(alpha=2, max_iter=500) if logistic else Ridge(alpha=40)
     model.fit(rows, targets, weights / weights.mean())
     fitted = dict(zip(vectoriser.feature_names_, model.coef_.ravel(), strict=True))
     fitted[""] += np.ravel(model.intercept_)[0]
