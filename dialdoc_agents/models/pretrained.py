@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import torch
@@ -16,8 +17,16 @@ from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.hub import is_out_of_reach
 from dialdoc_agents.models.tokens import read_tokenizer
 
+_loading = Lock()
+
 
 def load_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
+    """One at a time: transformers patches its own classes while it loads, and two threads can leave them patched."""
+    with _loading:
+        return _load(auto_class, source, **options)
+
+
+def _load(auto_class: Any, source: str, **options: Any) -> Any:
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # a fresh task head is expected, so its long warning is noise
     transformers.logging.disable_progress_bar()

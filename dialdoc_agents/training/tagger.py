@@ -98,13 +98,12 @@ class _Problem:
         rows, labels = self._rows[kept], self._labels[kept]
         terms = np.union1d(np.flatnonzero(np.bincount(rows.indices) > 1), [0])
         rows = csr_array(rows[:, terms].astype(np.float64))
-        rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)  # as liblinear needs
         weights, bias = np.zeros((len(terms), labels.shape[1]), np.float32), np.zeros(labels.shape[1], np.float32)
         for tag, column in enumerate(labels.T):
             known = ~np.isnan(column)
             ones, zeros = (column == 1).sum(), (column == 0).sum()
             bias[tag] = np.log((ones + 1) / (zeros + 1))
             if ones and zeros:
-                model = LogisticRegression(alpha=_PENALTY, solver="liblinear").fit(rows[known], column[known])
+                model = LogisticRegression(alpha=_PENALTY, solver="newton-cg").fit(rows[known], column[known])
                 weights[:, tag], bias[tag] = model.coef_[0], model.intercept_[0]
         return Linear(terms, weights, bias)

@@ -43,13 +43,24 @@ def _error(compiled: Any, samples: Sequence[Inputs], expected: Sequence[NDArray]
     return float(np.sqrt(np.mean((found - wanted) ** 2)) / (wanted.std() + 1e-9))
 
 
+def _doubled(sample: Inputs) -> Inputs:
+    return {name: np.concatenate([row, row]) for name, row in sample.items()}
+
+
+def _convert(graph: Graph, sample: Inputs) -> Any:
+    inputs = tensors(_doubled(sample), torch.device("cpu"))  # torch takes a size of 1 to be fixed
+    shapes = {name: [torch.export.Dim.AUTO] * tensor.ndim for name, tensor in inputs.items()}
+    with torch.no_grad():
+        program = torch.export.export(graph, (), inputs, dynamic_shapes=shapes)
+    return ov.convert_model(program.run_decompositions({}))  # this flattens autocast blocks, which OpenVINO misreads
+
+
 def _compile(graph: Graph, samples: Sequence[Inputs]) -> tuple[Any, dict[str, Any]]:
     """In int8 or, if this model suffers from that, in fp32."""
     *checked, last = samples[-_CHECKED:]
-    checked.append({name: np.concatenate([row, row]) for name, row in last.items()})  # a trace may fix the batch's size
+    checked.append(_doubled(last))  # a trace may fix the batch's size
     expected = [TorchNetwork(graph, _TRACING)(sample)[0] for sample in checked]
-    with torch.no_grad():
-        exact = ov.convert_model(graph, example_input=tensors(samples[0], torch.device("cpu")))
+    exact = _convert(graph, samples[0])
     quantise(small := exact.clone(), samples)
     for precision, model in (("int8", small), ("fp32", exact)):
         compiled = core.compile_model(model, "CPU")

@@ -19,7 +19,7 @@ from dialdoc_agents.common.storage import (
 from dialdoc_agents.models.device import CPU_FEATURES, Hardware
 from dialdoc_agents.models.engine.network import BAD_MODEL, RECORD_FILE, Facts, Network
 
-_REVISION = 3  # raise it with any change to what an export computes
+_REVISION = 4  # raise it with any change to what an export computes
 SMALLEST = 8 << 20  # bytes of weights. Exporting a smaller model would take longer than it ever saves
 
 

@@ -42,7 +42,7 @@ def _linear_layers(model: Any) -> list[list[Any]]:
             and node.get_attributes() == {"transpose_a": False, "transpose_b": True}
             and node.get_input_partial_shape(0).rank == 3
             and node.input_value(1).get_node().get_type_name() == "Constant"
-            and node.get_friendly_name().startswith("__module.transformer.")
+            and any(name.startswith("transformer_") for name in node.input_value(1).get_names())
             and min(_weights(node).shape) >= 16  # a narrow layer gives the logits, and costs nothing
         ):
             groups[node.input_value(0)].append(node)

@@ -3,6 +3,8 @@
 import ctypes
 import io
 import re
+import sys
+import typing
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,6 +40,7 @@ def is_needed(page: Any, source: pypdfium2.PdfPage) -> bool:
 
 @cache
 def _engine() -> Any:
+    sys.modules.setdefault("typing.io", typing)  # gone from Python, and imported by the ANTLR that ParlAI pins
     import onnxruntime
     import rapidocr
 
