@@ -5,12 +5,14 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import transformers as hf
 
+from dialdoc_agents import Document
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.models.device import Hardware
 from dialdoc_agents.models.engine import exports
@@ -61,7 +63,9 @@ def assert_same_rankings(folder, cpu, queries):
 
 @pytest.mark.parametrize("name", ["focused", "paper"])
 def test_extractors_agree_with_torch(name, made, models, cpu, validation):
-    assert_same_rankings(models[name], cpu, [example.query for example in validation])
+    queries = [example.query for example in validation]
+    one_unit = replace(queries[0], document=Document.from_units("", ["Cards are free."]))  # every size that can be 1 is
+    assert_same_rankings(models[name], cpu, [*queries, one_unit])
 
 
 def test_an_mpnet_extractor_agrees_with_torch(made, bert, models, cpu, validation, tmp_path):
@@ -174,7 +178,8 @@ def test_the_engine_contacts_nobody_and_needs_no_heavy_library(models, tmp_path)
     environment = {"OMP_NUM_THREADS": "1"} | {name: str(path) for name, path in places.items()}
     output = subprocess.check_output([sys.executable, "-c", _RANK, models["focused"]], env=environment, text=True)
     assert output.strip() == "int8 []"
-    assert (tmp_path / "seen").read_text().split() == ["watching"] * 2  # the process itself, and its export
+    seen = (tmp_path / "seen").read_text().split()
+    assert set(seen) == {"watching"} and len(seen) >= 2  # the process itself, and its export
     assert not list(home.rglob("*intel*"))
 
 

@@ -5,13 +5,16 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import torch
+import transformers as hf
 
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.models.device import Hardware
+from dialdoc_agents.models.pretrained import load_pretrained
 
 _LOAD = """
 import sys
@@ -70,3 +73,19 @@ def test_the_precision_can_be_raised(monkeypatch):
     monkeypatch.setenv("DIALDOC_PRECISION", "fp8")
     with pytest.raises(DialdocError, match="must be auto, bf16 or fp32"):
         Hardware.detect()
+
+
+def test_threads_load_transformers_one_at_a_time(encoders):
+    class Alone:
+        loading = threading.Lock()
+
+        @classmethod
+        def from_pretrained(cls, source, **options):
+            assert cls.loading.acquire(blocking=False)
+            model = hf.AutoModelForMaskedLM.from_pretrained(source, **options)
+            cls.loading.release()
+            return model
+
+    with ThreadPoolExecutor(4) as pool:
+        for model in pool.map(load_pretrained, [Alone] * 8, [encoders["bert"]] * 8):
+            assert model.get_output_embeddings().weight is model.get_input_embeddings().weight
