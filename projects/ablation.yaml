@@ -3,29 +3,29 @@
 variables:
   encoder: cross-encoder/ms-marco-MiniLM-L6-v2
   language_model: albert/albert-base-v2
-  steps: 1857 # three passes over the plain data
+  steps: 1238 # two passes over the plain data
   pretraining_steps: 1000
 stages:
   augment: dialdoc augment --data $data --out $out/augmentations --translator apertium
   flows: dialdoc flows --data $data --out $out/flows.json
   plain: >-
     parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
-    --encoder $encoder -mf $out/plain -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 1e-4 --lora-rank 0
+    --encoder $encoder -mf $out/plain -tstep $steps -veps -1 -bs 8 -lr 1e-4 --lora-rank 0
   translated: >-
     parlai train_model -t doc2dial --doc2dial-path $data --augmentations $out/augmentations -m dialdoc/bert
-    --encoder $encoder -mf $out/translated -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 1e-4 --lora-rank 0
+    --encoder $encoder -mf $out/translated -tstep $steps -veps -1 -bs 8 -lr 1e-4 --lora-rank 0
   flowed: >-
     parlai train_model -t doc2dial --doc2dial-path $data --flows $out/flows.json -m dialdoc/bert
-    --encoder $encoder -mf $out/flowed -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 1e-4 --lora-rank 0
+    --encoder $encoder -mf $out/flowed -tstep $steps -veps -1 -bs 8 -lr 1e-4 --lora-rank 0
   control: >-
     parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
-    --encoder $language_model -mf $out/control -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 2e-5 --lora-rank 0
+    --encoder $language_model -mf $out/control -tstep $steps -veps -1 -bs 8 -lr 2e-5 --lora-rank 0
   pretrain: >-
     parlai train_model -t doc2dial:pretrain --doc2dial-path $data --augmentations $out/augmentations -m dialdoc/mlm
     --encoder $language_model -mf $out/mlm -tstep $pretraining_steps -veps -1 -bs 16 -lr 5e-5 --lora-rank 0 --dropout 0
   pretrained: >-
     parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/bert
-    --encoder $out/mlm -mf $out/pretrained -tstep $steps -veps -1 -vstep 619 -bs 8 -lr 2e-5 --lora-rank 0
+    --encoder $out/mlm -mf $out/pretrained -tstep $steps -veps -1 -bs 8 -lr 2e-5 --lora-rank 0
   ensemble: >-
     parlai train_model -t doc2dial --doc2dial-path $data -m dialdoc/ensemble
     --members $out/pretrained $out/plain -mf $out/pair
