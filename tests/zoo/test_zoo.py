@@ -123,9 +123,9 @@ def test_weights_from_elsewhere(entry, server, monkeypatch, scheme):
 
 def test_the_shipped_entries_are_whole_small_and_have_cards():
     entries = catalogue.bundled()
-    assert set(entries) == {"base", "fast"}
+    assert set(entries) == {"base", "ensemble", "fast"}
     folder = Path(entries["base"]).parent
     weights = {part.weights: part.sha256 for path in entries.values() for part in Entry.read(path).parts.values()}
     assert {path.name: sha256_of(path) for path in folder.glob("*.safetensors")} == weights
-    assert sum((folder / name).stat().st_size for name in weights) <= 40e6
+    assert sum((folder / name).stat().st_size for name in weights) <= 50e6
     assert all("official test split" in path.with_suffix(".md").read_text() for path in entries.values())

@@ -5,4 +5,4 @@ from dialdoc_agents.zoo.catalogue import bundled
 
 
 def download(datapath: str) -> None:
-    raise DialdocError(f"The zoo has only {' and '.join(f'zoo:dialdoc/{name}/model' for name in bundled())}.")
+    raise DialdocError(f"The zoo has only {', '.join(f'zoo:dialdoc/{name}/model' for name in bundled())}.")
