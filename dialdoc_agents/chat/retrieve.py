@@ -50,13 +50,13 @@ def search(turn: Turn, library: Library, embedder: Embedder) -> Hits:
     features = {"place": np.log1p(rows - starts), "document size": np.log(stops - starts)}
     for name, both in searches.items():
         for reading, scores in (("alone", both[0]), ("in context", both[-1])):
-            relative = scores / max(scores.max(), 0.05)
+            relative = scores / scores.max(initial=0.05)
             features[f"{name} {reading}"] = scores[rows]
             features[f"{name} {reading}, relative"] = relative[rows]
         features[f"{name} document"], features[f"{name} before"] = in_document(relative), before(relative)
         gain = features[f"{name} in context, relative"] - features[f"{name} alone, relative"]
         features[f"{name} gain"] = turn.dependence * gain
-    quoted = (quoted / max(quoted.max(), 0.05)) ** 2
+    quoted = (quoted / quoted.max(initial=0.05)) ** 2
     for name, values in (("quoted", quoted[rows]), ("after quoted", before(quoted)), ("stays", in_document(quoted))):
         features[name], features[f"{name}, dependent"] = values, turn.dependence * values
     return Hits(rows, features)

@@ -44,13 +44,21 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _skip_last_collection() -> None:
+    """Unless torch has imported Triton, which reports whatever is left at exit as a leak, in forty lines."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
+        gc.freeze()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     args = make_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a document may hold characters that the terminal lacks
     # Importing torch and transformers makes a million lasting objects. Searching them for garbage costs seconds.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         with _hiding_gpus() if getattr(args, "no_cuda", False) else nullcontext():
             args.verb(args)

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from typing import cast
 
 import torch.distributed as dist
 
@@ -37,7 +38,7 @@ def gather_after_long_work[T](work: Callable[[], T]) -> list[T]:
     """Every rank's result, however long the slowest takes. An ordinary wait gives up after ten minutes on GPUs."""
     if size() == 1:
         return [work()]
-    group = dist.new_group(timeout=timedelta(days=1))
+    group = cast(dist.ProcessGroup, dist.new_group(timeout=timedelta(days=1)))  # every rank is a member
     dist.barrier(group)  # connects the ranks now, while they are all here
     values = [work()] * size()
     dist.all_gather_object(values, values[0], group)

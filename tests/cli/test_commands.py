@@ -3,6 +3,8 @@
 import argparse
 import os
 import shutil
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import nltk
@@ -74,3 +76,8 @@ def test_augment_leaves_someone_elses_texts_alone(sample, tmp_path):
     with pytest.raises(DialdocError, match=r"already has a texts\.jsonl"):
         augment(sample, tmp_path, SimpleNamespace(name="none", pivots={}))
     assert (tmp_path / "texts.jsonl").read_text() == "mine"
+
+
+def test_a_command_that_has_imported_torch_ends_quietly():
+    script = "import gc, torch._dynamo; from dialdoc_agents.cli import main; main(['zoo']); gc.freeze()"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr == ""

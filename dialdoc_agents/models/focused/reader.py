@@ -83,7 +83,7 @@ class FocusedReader(Reader):
             targets = soft_targets(first, last, example.gold.units, _PARTIAL_CREDIT)
             quoted = self._usual[query.document.domain, query.document.id]
             usual = np.array([run in quoted for run in zip(first, last, strict=True)], np.float32)
-            usual /= max(usual.sum(), 1)
+            usual /= max(float(usual.sum()), 1)
             items.append(replace(window, targets=targets, usual=usual, act=example.act, weight=int(targets.any())))
         return [item for item in items if item.weight] or items[:1]
 

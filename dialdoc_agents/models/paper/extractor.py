@@ -91,4 +91,4 @@ class PaperExtractor(WindowExtractor[SlidingWindow]):
             )
             for at in np.sort(np.unique(left * (len(document.text) + 1) + right, return_index=True)[1]):
                 yield Candidate(Span(document, int(left[at]), int(right[at])), float(scores[chosen[at]]))
-            count, ceiling = count * 8, floor
+            count, ceiling = count * 8, float(floor)
