@@ -10,7 +10,7 @@ test: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
 # DATA is a folder with Doc2Dial's JSON files.
 benchmark: .venv/.installed
