@@ -24,6 +24,6 @@ class Perceptron:
     output: Floats  # [width]
 
     def predict(self, features: Floats) -> Floats:
-        """On one thread: BLAS's others would go on spinning afterwards, and slow the encoder by a quarter."""
+        """On one thread: BLAS's others would go on spinning afterwards, and slow the encoder by a fifth."""
         with _limiting, _BLAS.limit(limits=1):
             return np.maximum(squashed(features) @ self.hidden + self.bias, 0) @ self.output
