@@ -42,9 +42,9 @@ def _load(auto_class: Any, source: str, **options: Any) -> Any:
 
 
 def load_transformer(auto_class: Any, source: str, hardware: Hardware, dtype: torch.dtype, **config: Any) -> Any:
-    return load_pretrained(auto_class, source, dtype=dtype, attn_implementation=hardware.attention, **config).to(
-        hardware.device
-    )
+    """With `use_kernels` left on, training on a GPU would download compiled code from the hub, and run it."""
+    options = {"dtype": dtype, "attn_implementation": hardware.attention, "use_kernels": False}
+    return load_pretrained(auto_class, source, **options, **config).to(hardware.device)
 
 
 @contextmanager

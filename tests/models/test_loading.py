@@ -14,7 +14,7 @@ import transformers as hf
 
 from dialdoc_agents.common.errors import DialdocError
 from dialdoc_agents.models.device import Hardware
-from dialdoc_agents.models.pretrained import load_pretrained
+from dialdoc_agents.models.pretrained import load_pretrained, load_transformer
 
 _LOAD = """
 import sys
@@ -63,6 +63,13 @@ def test_a_gpu_that_torch_has_no_kernels_for_is_passed_over(monkeypatch, capsys)
     assert Hardware.detect() == Hardware.detect() == Hardware.detect(cuda=False)
     (message,) = capsys.readouterr().err.splitlines()
     assert message.startswith("Using the CPU") and "no kernel image" in message
+
+
+def test_training_swaps_in_no_kernels_from_the_hub(encoders, cpu, monkeypatch):
+    swaps = []
+    monkeypatch.setattr(hf.modeling_utils, "kernelize", lambda *model, **options: swaps.append(model))
+    model = load_transformer(hf.AutoModel, encoders["bert"], cpu, torch.float32).train()
+    assert not swaps and not model.use_kernels
 
 
 def test_the_precision_can_be_raised(monkeypatch):
