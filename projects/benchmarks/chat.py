@@ -3,14 +3,15 @@
     python projects/benchmarks/chat.py scores|ablation|speed|fit --shared DIR --work DIR
 
 `--shared` has `corpora/` (the collections, and `corpora.py` with their scorer and the stock pipeline), `qa/` and
-`doc2dial/`. `--work` keeps the stock pipeline's answers and the models' outputs between runs; `speed` uses neither.
+`doc2dial/`. `--work` keeps the stock pipeline's answers and the models' outputs as they come, so a killed run loses
+little. `speed` uses neither.
 """
 
 import argparse
 import json
-import pickle
 import random
 import runpy
+import shelve
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -76,10 +77,8 @@ class Trial:
 
     @contextmanager
     def models(self) -> Iterator[Models]:
-        path = self.work / "outputs.pickle"
-        results = pickle.loads(path.read_bytes()) if path.exists() else {}
-        yield remembering(self.assistant.models, results, self.extractor)
-        path.write_bytes(pickle.dumps(results))
+        with shelve.open(self.work / "outputs.sqlite") as results:
+            yield remembering(self.assistant.models, results, self.extractor)
 
     def stock(self, name: str) -> Answers:
         if not (path := self.work / f"{name}.json").exists():

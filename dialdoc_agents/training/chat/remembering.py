@@ -19,13 +19,13 @@ from dialdoc_agents.models.candidates import Candidate, Ranking
 class _Remembering:
     """Stands in for the embedder, the passage reader and the extractor."""
 
-    def __init__(self, models: Models, results: MutableMapping[bytes, Any], extractor: str) -> None:
+    def __init__(self, models: Models, results: MutableMapping[str, Any], extractor: str) -> None:
         self._models, self._results, self._extractor = models, results, extractor
         self.key, self.tokenizer = models.embedder.key, models.embedder.tokenizer
         self.word_vectors = models.embedder.word_vectors
 
     def _recall(self, items: Sequence[Any], key: Callable[[Any], Any], run: Callable[[list[Any]], Any]) -> list[Any]:
-        keys = [hashlib.sha256(ascii(key(item)).encode()).digest()[:16] for item in items]
+        keys = [hashlib.sha256(ascii(key(item)).encode()).hexdigest()[:32] for item in items]
         if new := {name: item for name, item in zip(keys, items, strict=True) if name not in self._results}:
             self._results.update(zip(new, run(list(new.values())), strict=True))
         return [self._results[name] for name in keys]
@@ -52,7 +52,7 @@ class _Remembering:
         ]
 
 
-def remembering(models: Models, results: MutableMapping[bytes, Any], extractor: str) -> Models:
+def remembering(models: Models, results: MutableMapping[str, Any], extractor: str) -> Models:
     """`extractor` names its weights, so that kept results are not taken for those of a retrained one."""
     stand_in = cast(Any, _Remembering(models, results, extractor))
     return replace(models, embedder=stand_in, reader=stand_in, extractor=models.extractor and stand_in)
