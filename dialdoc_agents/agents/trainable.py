@@ -28,7 +28,7 @@ from parlai.utils import logging
 from dialdoc_agents.agents.base import DialdocAgent
 from dialdoc_agents.agents.options import add_settings, initial_model, is_training_run
 from dialdoc_agents.agents.statistics import align_statistics
-from dialdoc_agents.common.errors import require
+from dialdoc_agents.common.errors import DialdocError, require
 from dialdoc_agents.common.options import updated
 from dialdoc_agents.data.fingerprints import digest_of_examples
 from dialdoc_agents.models.learner import Learner
@@ -107,7 +107,8 @@ class TrainableAgent(DialdocAgent):
             return self.run.trainer.learner
         if self._stored is None:
             folder = self.folder if self.folder and Manifest.exists(self.folder) else self._initial()
-            require(folder, f"There is no trained model at {self.folder}. Check --model-file.")
+            if folder is None:
+                raise DialdocError(f"There is no trained model at {self.model_folder}. Check --model-file.")
             source, settings = starting_point(folder, self.defaults, self.opt)
             self._stored = self.learner_class(settings)(source, settings, self.hardware)
         return self._stored

@@ -138,6 +138,12 @@ def test_wrong_model_folders(models, train, tmp_path, capsys):
         evaluate(broken)
 
 
+@pytest.mark.parametrize(("agent", "task"), [("roberta", "doc2dial"), ("mlm", "doc2dial:pretrain")])
+def test_scoring_without_a_model_asks_for_one(agent, task):
+    with pytest.raises(DialdocError, match="needs --model-file"):
+        EvalModel.main("-t", task, "--doc2dial-path", str(SAMPLE), "-m", f"dialdoc/{agent}")
+
+
 def test_another_encoder_is_never_silently_ignored(models, encoders, train, tmp_path):
     with pytest.raises(DialdocError, match="is built on"):
         train(tmp_path / "model", "--init-model", models["focused"], "--encoder", encoders["bert"])
